@@ -42,7 +42,6 @@ _STUCK = {
     "backoff": "does not stay up",
     "failed": "does not stay up",
 }
-_ECHO_LAG = 10.0
 _ANSWER_LAG = 5.0  # an agent may look idle for a moment before its turn shows
 _NOTICE_LAG = 10.0
 _SCREEN_LINES = 15
@@ -120,8 +119,6 @@ class Play:
 
     def _tell(self) -> str:
         self._send(self._telling)
-        # opencode looks idle while it opens its first session, and may lose a paste meanwhile.
-        poll(lambda: self._word in squeeze(self._screen()), _ECHO_LAG, every=0.2)
         self._wait(self._is_idle, "end its turn")
         return f'It was told the word "{self._word}".'
 

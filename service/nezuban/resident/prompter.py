@@ -41,6 +41,7 @@ class Prompter:
         if typed is Typed.REFUSED:
             run.typed = ""
             return NotSent(Reason.BUSY)
+        self._watcher.note_typing()
         if typed is Typed.STUCK:
             resident.typist.withdraw(text)
             return NotSent(Reason.NO_TURN, typed=True)

@@ -59,6 +59,10 @@ class Watcher:
         self._note_rest(run, state, still, flushing=flushing)
         return self._sight(run, state, now, alive=alive)
 
+    def note_typing(self) -> None:
+        """The screen has moved, though it may now look as before: opencode's does, at first."""
+        self._still_since = self._resident.clock()
+
     def _capture(self, run: Run) -> Screen | None:
         self.facts = self.fault = None
         try:
