@@ -14,9 +14,7 @@ from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban.resident.launcher import check_startable
-from nezuban.resident.placement import placement
-from nezuban_supervisor.drivers.base import Placement
-from nezuban_supervisor.drivers.registry import Kit, load_kit
+from nezuban.resident.placement import prepare
 from nezuban_supervisor.screen.rules import known_agents
 
 _PREFERRED = ("claude", "codex", "gemini", "opencode")
@@ -44,13 +42,6 @@ def free_name(home: Home, config: Config, folder: Path) -> str:
     names = [stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 2))]
     names = names if config.residents else ["main", *names]
     return next(name for name in names if name.casefold() not in taken)
-
-
-def prepare(home: Home, config: Config, name: str) -> tuple[Kit, Placement]:
-    """The driver and placement that the resident's next start would have."""
-    settings = config.residents[name]
-    kit = load_kit(settings.agent, folder=home.agents, rules=settings.rules, inline=settings.screen)
-    return kit, placement(home, settings, memory_folder(home, config, name), kit)
 
 
 def enrol(home: Home, name: str, settings: ResidentConfig) -> Config:

@@ -1,6 +1,6 @@
 """Runs every check. One that fails is a fault, and the others still run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 
 from nezuban.checkup import knowing, residents, running, storage
@@ -13,16 +13,17 @@ from nezuban.home import Home
 
 def examine(home: Home) -> list[Finding]:
     config = _readable_config(home)
+    per_resident = {
+        f"resident {name}": partial(residents.check_resident, home, config, name)
+        for name in config.residents
+    }
     checks: list[tuple[str, Callable[[], Iterable[Remark]]]] = [
         ("config", partial(residents.check_config, home)),
         ("tmux", partial(running.check_tmux, home)),
         ("permissions", partial(storage.check_permissions, home)),
         ("disk", partial(storage.check_disk, home)),
         ("databases", partial(storage.check_databases, home)),
-        *(
-            (f"resident {name}", partial(residents.check_resident, home, config, name))
-            for name in config.residents
-        ),
+        *per_resident.items(),
         ("engines", partial(knowing.check_engines, home, config)),
         *(
             (f"distillation of {name}", partial(knowing.check_distillation, home, config, name))
@@ -39,7 +40,7 @@ def examine(home: Home) -> list[Finding]:
                 findings.append(Finding(name, level, text))
         except Exception as error:  # noqa: BLE001 - doctor is for when things are broken
             findings.append(Finding(name, Level.FAULT, explain(error)))
-    return _without_repeats(findings)
+    return _without_repeats(findings, apart=per_resident.keys())
 
 
 def _readable_config(home: Home) -> Config:
@@ -50,12 +51,14 @@ def _readable_config(home: Home) -> Config:
         return Config()
 
 
-def _without_repeats(findings: list[Finding]) -> list[Finding]:
-    """Several checks may stumble over one cause, such as a missing tmux."""
+def _without_repeats(findings: list[Finding], *, apart: Container[str]) -> list[Finding]:
+    """Several checks may stumble over one cause, such as a missing tmux.
+
+    Two of the checks that are `apart` have a cause each, even where they use the same words.
+    """
     kept: list[Finding] = []
     for finding in findings:
-        own = finding.check.startswith("resident ")  # two residents may have one fault each
-        others = (old for old in kept if not (own and old.check.startswith("resident ")))
+        others = (old for old in kept if not (finding.check in apart and old.check in apart))
         faults = (old.text for old in others if old.level is Level.FAULT)
         if not any(text in finding.text or finding.text in text for text in faults):
             kept.append(finding)

@@ -9,15 +9,16 @@ from nezuban.cli import records
 from nezuban.cli.common import json_option, name_argument, named, print_json, say, when
 from nezuban.cli.rollover import force_option, order, timeout_option
 from nezuban.cli.service import start_daemon
-from nezuban.config.edit import remove_resident, set_language, set_schedule
+from nezuban.config.edit import remove_resident, set_keys
 from nezuban.config.load import load_config
-from nezuban.config.model import ResidentConfig
+from nezuban.config.model import DEFAULT_SCHEDULE, ResidentConfig
 from nezuban.daemon.client import call
 from nezuban.daemon.lock import daemon_pid
 from nezuban.daemon.tmux_host import live_residents
 from nezuban.errors import NezubanError, RefusedError
 from nezuban.home import Home
 from nezuban.memory import choose_resident, own_resident
+from nezuban.resident.placement import prepare
 from nezuban.resident.status import ResidentStatus, Status
 from nezuban.state.journal import Record
 from nezuban.units.finding import installed_manager
@@ -30,7 +31,6 @@ _START_TIMEOUT = 30.0
 _agent_option = click.option(
     "--agent", help="Default: the first of claude, codex, gemini, opencode on PATH."
 )
-_DEFAULT_SCHEDULE = "04:00"
 
 
 def _schedule(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
@@ -40,7 +40,7 @@ def _schedule(_context: click.Context, _option: click.Parameter, text: str | Non
 
 
 _schedule_option = click.option(
-    "--schedule", callback=_schedule, help=f"HH:MM, cron or off. Default: {_DEFAULT_SCHEDULE}."
+    "--schedule", callback=_schedule, help=f"HH:MM, cron or off. Default: {DEFAULT_SCHEDULE}."
 )
 
 
@@ -83,7 +83,7 @@ def _welcome(home: Home, residents: list[ResidentStatus], *, as_json: bool, **mo
         if resident.state == "stopped":
             say(f"Start it: nezuban start {name}", indent=2)
             continue
-        kit, place = enrolment.prepare(home, config, name)
+        kit, place = prepare(home, config, name)
         for step in kit.driver.first_steps(place):
             say(f"Once, by hand: {step}", indent=2, colour="yellow")
         if resident.next_rollover:
@@ -149,9 +149,10 @@ def up(  # noqa: PLR0913 - one for each option
             agent = (agent or enrolment.find_agent()).lower()
             _enrol(home, chosen, ResidentConfig(agent=agent, dir=where))
     if schedule:
-        set_schedule(home, chosen or choose_resident(names, None), schedule)
+        table = ["residents", chosen or choose_resident(names, None)]
+        set_keys(home, table, {"schedule": schedule})
     if language:
-        set_language(home, language)
+        set_keys(home, [], {"language": language})
     started = None
     if not daemon_pid(home):
         started = start_daemon(home, use_service=not no_service, quiet=as_json)
@@ -185,7 +186,7 @@ def add(  # noqa: PLR0913 - one for each option
         agent=(agent or enrolment.find_agent()).lower(),
         dir=folder.expanduser().resolve(),
         command=command,
-        schedule=schedule or _DEFAULT_SCHEDULE,
+        schedule=schedule or DEFAULT_SCHEDULE,
     )
     _enrol(home, name, settings)
     running = daemon_pid(home) is not None

@@ -1,6 +1,6 @@
 """Changes config.toml, keeping its comments and order."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -34,15 +34,17 @@ def remove_resident(home: Home, name: str) -> None:
         del _residents(document)[name]
 
 
-def set_schedule(home: Home, name: str, schedule: str) -> None:
+def set_keys(home: Home, path: Sequence[str], values: Mapping[str, object]) -> None:
+    """Change the table at `path`. None takes a key out."""
     with editing(home) as document:
-        table = _residents(document)[name]
-        table[as_written(table, "schedule")] = schedule
-
-
-def set_language(home: Home, language: str) -> None:
-    with editing(home) as document:
-        document[as_written(document, "language")] = language
+        table: Any = document
+        for name in path:
+            table = table.setdefault(as_written(table, name), tomlkit.table())
+        for name, value in values.items():
+            if value is None:
+                table.pop(as_written(table, name), None)
+            else:
+                table[as_written(table, name)] = value
 
 
 def _residents(document: tomlkit.TOMLDocument) -> Any:  # noqa: ANN401 - any of tomlkit's tables

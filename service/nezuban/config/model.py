@@ -17,6 +17,7 @@ from nezuban_memory.engines.settings import EngineSettings
 NO_AGENT = "none"
 COMPANION = "companion"
 NO_ENGINE = "off"
+DEFAULT_SCHEDULE = "04:00"
 
 Purpose = Literal["chat", "distill", "summaries"]
 
@@ -35,7 +36,7 @@ class ResidentConfig(Struct, frozen=True, kw_only=True):
     rules: str | None = None
     screen: dict[str, Any] = {}
 
-    schedule: str = "04:00"
+    schedule: str = DEFAULT_SCHEDULE
     quiet: Seconds = Seconds(600)
     deadline: Seconds = Seconds(7200)
     flush_timeout: Seconds = Seconds(600)

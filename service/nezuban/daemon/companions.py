@@ -10,8 +10,6 @@ from nezuban.state.marks import Marks, load_marks, save_marks
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_supervisor.schedule import Schedule, parse_schedule
 
-_DAY = 86400.0
-
 
 class CompanionNights:
     """Slots that were slept through, or missed with the daemon down, count as one."""
@@ -48,14 +46,12 @@ class CompanionNights:
 
     def _take_slot(self, name: str, schedule: Schedule) -> bool:
         store, now = self._household.store, self._household.clock()
-        marks, wanted = (
-            load_marks(store, name),
-            f"{schedule.cron} {schedule.second} {schedule.zone}",
-        )
-        # A new schedule has missed no slot, nor has a clock that was far ahead and is put right.
-        fresh = marks.schedule != wanted or marks.last_slot > now + _DAY
-        slot = None if fresh else schedule.next_after(marks.last_slot)
-        due = slot is not None and slot <= now
-        if fresh or due:
-            save_marks(store, name, Marks(schedule=wanted, last_slot=now))
-        return due
+        stored = load_marks(store, name)
+        wanted = f"{schedule.cron} {schedule.second} {schedule.zone}"
+        # A new schedule has missed no slot.
+        fresh = stored.schedule != wanted
+        marks = Marks(schedule=wanted, last_slot=now if fresh else stored.last_slot)
+        slot = marks.take_slot(schedule, now)
+        if marks != stored:
+            save_marks(store, name, marks)
+        return slot is not None

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from nezuban.resident import decisions, safekeeping
 from nezuban.resident.resident import Resident
-from nezuban.resident.triggers import DAY, context_window
+from nezuban.resident.triggers import context_window
 from nezuban.state.context import ContextLog, Sample
+from nezuban.state.marks import DAY
 from nezuban_memory.briefing.next_start import NextStart, clear_next_start
 from nezuban_supervisor.rollover.events import READY, Sight
 from nezuban_supervisor.tmux import recording

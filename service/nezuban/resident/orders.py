@@ -128,7 +128,7 @@ def pause(keeper: Keeper, seconds: float | None, *, one_slot: bool) -> ResidentS
         marks.paused = seconds is None
         marks.paused_until = None if seconds is None else resident.clock() + seconds
     elif not waiting:
-        if (slot := triggers.next_slot(resident)) is None:
+        if (slot := resident.next_slot) is None:
             raise UsageError(
                 f"{resident.name} has no rollover ahead to skip. See `nezuban status`."
             )

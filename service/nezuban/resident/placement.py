@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from nezuban.config.model import ResidentConfig
+from nezuban.config.model import Config, ResidentConfig
 from nezuban.daemon.tmux_host import shared_environment
 from nezuban.home import HOME_VARIABLE, RESIDENT_VARIABLE, Home, own_command
+from nezuban.memory import memory_folder
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.marks import is_ours
 from nezuban_supervisor.drivers.base import Placement
-from nezuban_supervisor.drivers.registry import Kit
+from nezuban_supervisor.drivers.registry import Kit, load_kit
 
 # What the agent may run on its own memory unasked. A proposal is nothing until a person approves.
 _HARMLESS_VERBS = (
@@ -18,7 +19,14 @@ _HARMLESS_VERBS = (
 )
 
 
-def placement(home: Home, settings: ResidentConfig, folder: MemoryFolder, kit: Kit) -> Placement:
+def prepare(home: Home, config: Config, name: str) -> tuple[Kit, Placement]:
+    """The driver and placement that the resident's next start would have."""
+    settings = config.residents[name]
+    kit = load_kit(settings.agent, folder=home.agents, rules=settings.rules, inline=settings.screen)
+    return kit, _placement(home, settings, memory_folder(home, config, name), kit)
+
+
+def _placement(home: Home, settings: ResidentConfig, folder: MemoryFolder, kit: Kit) -> Placement:
     name, run_folder = folder.name, home.run_of(folder.name)
     program, *arguments = settings.command or kit.driver.traits.command
     if program.startswith("~/"):

@@ -43,7 +43,7 @@ def notice_records(notices: list[Notice], zone: tzinfo) -> tuple[NoticeRecord, .
 def describe(keeper: Keeper) -> ResidentStatus:
     resident = keeper.resident
     run, marks, zone = resident.run, resident.marks, resident.folder.zone
-    state, slot, rollover = state_of(keeper), triggers.next_slot(resident), keeper.conductor.newest
+    state, slot, rollover = state_of(keeper), resident.next_slot, keeper.conductor.newest
     down = state in {"backoff", "failed"}
     status = ResidentStatus(
         name=resident.name,

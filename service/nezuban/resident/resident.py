@@ -15,7 +15,7 @@ from nezuban.config.model import Config
 from nezuban.daemon.tmux_host import TmuxHost
 from nezuban.home import Home
 from nezuban.memory import memory_folder
-from nezuban.resident.placement import placement
+from nezuban.resident.placement import prepare
 from nezuban.resident.run import Run, RunFile
 from nezuban.state.journal import Journal
 from nezuban.state.marks import load_marks, save_marks
@@ -77,9 +77,7 @@ class Resident:
         self.kit, self.place = self.next_start()
 
     def next_start(self) -> tuple[Kit, Placement]:
-        settings, agents = self.settings, self.household.home.agents
-        kit = load_kit(settings.agent, folder=agents, rules=settings.rules, inline=settings.screen)
-        return kit, placement(self.household.home, settings, self.folder, kit)
+        return prepare(self.household.home, self.config, self.name)
 
     @property
     def current(self) -> Run:
@@ -95,6 +93,10 @@ class Resident:
     @property
     def typist(self) -> Typist:
         return Typist(self.pane, self.kit.rules)
+
+    @property
+    def next_slot(self) -> float | None:
+        return self.marks.next_slot(self.schedule)
 
     @property
     def recording(self) -> Path:

@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 from nezuban.alerts.texts import Kind
 from nezuban.errors import EXPECTED, explain
-from nezuban.resident import triggers
 from nezuban.resident.keeper import Keeper
 from nezuban_memory.files import make_folder
 from nezuban_supervisor.processes.deathwatch import DeathWatch
@@ -72,7 +71,7 @@ class KeeperThread:
     def patrol(self, facts: PaneFacts | None) -> None:
         """The slow tick: wake only if the pane changed, or time may have brought something."""
         keeper, resident = self.keeper, self.keeper.resident
-        slot = triggers.next_slot(resident)
+        slot = resident.next_slot
         calm = keeper.has_agent and facts == keeper.watcher.facts and keeper.sight.state in READY
         timed = resident.settings.remote_control or resident.marks.deaths or resident.marks.owed_at
         if not calm or timed or (slot is not None and slot <= resident.clock()):

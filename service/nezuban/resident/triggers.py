@@ -5,13 +5,13 @@ from msgspec.structs import replace
 
 from nezuban.config.model import ResidentConfig
 from nezuban.resident.resident import Resident
+from nezuban.state.marks import DAY
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.rollover.events import Sight
 from nezuban_supervisor.rollover.judgement import obstacle
 from nezuban_supervisor.rollover.state import NOT_SENT, After, Policy, Rollover, Trigger
 from nezuban_supervisor.screen.rules import State
 
-DAY = 86400.0
 RETRIES_A_DAY = 3
 LATE = 300.0  # a slot found later than this was slept through
 DEFAULT_WINDOW = 200_000
@@ -83,30 +83,16 @@ def is_paused(resident: Resident, moment: float) -> bool:
     return resident.marks.paused or (until is not None and moment <= until)
 
 
-def next_slot(resident: Resident) -> float | None:
-    """The next slot that will be used. It lies in the past while a catch-up is due."""
-    marks = resident.marks
-    if resident.schedule is None or marks.paused:
-        return None
-    return resident.schedule.next_after(
-        max(marks.last_slot, marks.skipped_slot, marks.paused_until or 0)
-    )
-
-
 def context_window(settings: ResidentConfig, signals: Signals) -> int:
     assumed = DEFAULT_WINDOW if (signals.tokens or 0) <= DEFAULT_WINDOW else 5 * DEFAULT_WINDOW
     return settings.context_window or signals.window or assumed
 
 
 def take_slot(resident: Resident) -> Trigger | None:
-    """However many slots have passed, they are one."""
     now = resident.clock()
-    if resident.marks.last_slot > now + DAY:  # the clock was far ahead, and has been put right
-        resident.marks.last_slot = now
-    slot = next_slot(resident)
-    if slot is None or slot > now:
+    slot = resident.marks.take_slot(resident.schedule, now)
+    if slot is None:
         return None
-    resident.marks.last_slot = now
     return Trigger.CATCH_UP if now - slot > LATE else Trigger.SCHEDULE
 
 

@@ -4,6 +4,9 @@ import msgspec
 from msgspec import Struct
 
 from nezuban.state.store import Store
+from nezuban_supervisor.schedule import Schedule
+
+DAY = 86400.0
 
 
 class Marks(Struct, kw_only=True):
@@ -23,6 +26,22 @@ class Marks(Struct, kw_only=True):
     deaths: int = 0  # quick ones, in a row
     revive_at: float = 0
     last_output: str = ""
+
+    def next_slot(self, schedule: Schedule | None) -> float | None:
+        """The next slot that will be used. It lies in the past while a catch-up is due."""
+        if schedule is None or self.paused:
+            return None
+        return schedule.next_after(max(self.last_slot, self.skipped_slot, self.paused_until or 0))
+
+    def take_slot(self, schedule: Schedule | None, now: float) -> float | None:
+        """The slot that is due, if any. However many have passed, they are one."""
+        if self.last_slot > now + DAY:  # the clock was far ahead, and has been put right
+            self.last_slot = now
+        slot = self.next_slot(schedule)
+        if slot is None or slot > now:
+            return None
+        self.last_slot = now
+        return slot
 
 
 def load_marks(store: Store, resident: str) -> Marks:
