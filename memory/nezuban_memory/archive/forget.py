@@ -19,7 +19,7 @@ from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import EVERYTHING, Scope, scope_sql
 from nezuban_memory.archive.turns import find_turn, load_messages
 from nezuban_memory.database import transaction
-from nezuban_memory.distillation.forgetting import Derived, forget_derived
+from nezuban_memory.distillation.forgetting import Derived, KnownTurn, forget_derived
 from nezuban_memory.distillation.lock import sole_run
 from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.files import read_text
@@ -69,10 +69,11 @@ def forget(
             ]
             if not numbers:
                 return Forgotten(0)
-            known = conn.execute(
+            rows = conn.execute(
                 f"SELECT id, opening, time FROM turns WHERE id IN {_CHOSEN}",  # noqa: S608
                 (json.dumps(numbers),),
-            ).fetchall()
+            )
+            known = [KnownTurn(*row) for row in rows]
             report = _report(conn, folder, numbers)
             # First, so that a kill leaves turns to be distilled again, and never their traces.
             derived = forget_derived(folder, known, dry_run=dry_run)

@@ -3,9 +3,9 @@
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from nezuban_memory.archive.schema import unpack
+from nezuban_memory.archive.schema import open_archive, unpack
 from nezuban_memory.archive.terms import index_text
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.diary import read_diary
@@ -56,6 +56,16 @@ def refresh_diary(conn: sqlite3.Connection, folder: MemoryFolder) -> int:
     stamps = {name: str(digest(*note)) for name, note in notes.items()}
     _refresh(conn, "diary", stamps, notes.__getitem__)
     return len(notes)
+
+
+def refresh_now(folder: MemoryFolder, kind: Literal["ledger", "diary"]) -> None:
+    """After an erasure. The next search would do it, but until then the index keeps a copy."""
+    if folder.archive.exists():
+        with suppress(MemoryFaultError), open_archive(folder) as conn:
+            if kind == "ledger":
+                refresh_ledger(conn, folder, candidates=False)
+            else:
+                refresh_diary(conn, folder)
 
 
 def drop_diary(conn: sqlite3.Connection) -> None:

@@ -1,6 +1,5 @@
 """The diary that a person reads: an entry for each day that a run covered."""
 
-from contextlib import suppress
 from datetime import date, datetime
 
 from msgspec import Struct
@@ -8,7 +7,6 @@ from msgspec import Struct
 from nezuban_memory.archive.turns import moment
 from nezuban_memory.distillation.own_words import own_words
 from nezuban_memory.distillation.schema import find_row, open_profile
-from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 
 _LONGEST = 20_000
@@ -57,13 +55,9 @@ def _set(folder: MemoryFolder, reference: str, text: str | None) -> None:
     with open_profile(folder) as conn:
         number = find_row(conn, "d", reference)
         conn.execute("UPDATE diaries SET text = ? WHERE id = ?", (text, number))
-    # The search index holds a copy of the old text.
-    from nezuban_memory.archive.indexes import refresh_diary
-    from nezuban_memory.archive.schema import open_archive
+    from nezuban_memory.archive.indexes import refresh_now  # it imports this module
 
-    if folder.archive.exists():
-        with suppress(MemoryFaultError), open_archive(folder) as conn:
-            refresh_diary(conn, folder)
+    refresh_now(folder, "diary")
 
 
 def _entries(folder: MemoryFolder, where: str, value: object, limit: int) -> list[DiaryEntry]:

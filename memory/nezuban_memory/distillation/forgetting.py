@@ -9,6 +9,14 @@ from nezuban_memory.distillation.schema import open_profile, profile_path
 from nezuban_memory.folder import MemoryFolder
 
 
+class KnownTurn(Struct, frozen=True):
+    """A turn as distillation knows it: by its id, and the hash of its opening."""
+
+    id: int
+    opening: int
+    time: float
+
+
 class Derived(Struct, frozen=True):
     """`diaries` and `preferences` are erased. The `kept_` ones stay, and may still tell of it."""
 
@@ -18,16 +26,14 @@ class Derived(Struct, frozen=True):
     kept_layers: tuple[str, ...] = ()
 
 
-def forget_derived(
-    folder: MemoryFolder, turns: Sequence[tuple[int, int, float]], *, dry_run: bool
-) -> Derived:
-    """Each turn is its id, opening hash and time. The rest of its day is distilled again."""
+def forget_derived(folder: MemoryFolder, turns: Sequence[KnownTurn], *, dry_run: bool) -> Derived:
+    """The rest of each turn's day is distilled again."""
     if not profile_path(folder).exists():
         return Derived()
     with open_profile(folder) as conn:
         conn.execute("BEGIN IMMEDIATE")
         derived = _erase_days(conn, turns)
-        since = min(time for _, _, time in turns)
+        since = min(turn.time for turn in turns)
         conn.execute("DELETE FROM steps")
         conn.execute("DELETE FROM traces WHERE time >= ?", (since,))
         conn.execute("DELETE FROM moods WHERE time >= ?", (since,))
@@ -40,9 +46,10 @@ def forget_derived(
     return derived
 
 
-def _erase_days(conn: sqlite3.Connection, turns: Sequence[tuple[int, int, float]]) -> Derived:
+def _erase_days(conn: sqlite3.Connection, turns: Sequence[KnownTurn]) -> Derived:
     query = "SELECT diary FROM chunk_turns JOIN chunks ON id = chunk WHERE turn = ? AND opening = ?"
-    diaries = sorted({diary for turn in turns for (diary,) in conn.execute(query, turn[:2])})
+    rows = (row for turn in turns for row in conn.execute(query, (turn.id, turn.opening)))
+    diaries = sorted({diary for (diary,) in rows})
     if not diaries:
         return Derived()
     query = "SELECT preference FROM evidence JOIN chunks ON id = chunk WHERE diary = ?"

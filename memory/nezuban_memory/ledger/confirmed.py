@@ -1,11 +1,10 @@
 """Read, edit and forget what the person has confirmed."""
 
-from contextlib import suppress
 from datetime import datetime
 
 import msgspec
 
-from nezuban_memory.errors import BadInputError, MemoryFaultError
+from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger.book import Row, open_book
 from nezuban_memory.ledger.candidates import Channel, approval
@@ -80,18 +79,10 @@ def forget(
     folder: MemoryFolder, number: int, now: datetime, *, revision: str | None = None
 ) -> Entry:
     """Delete an entry. Its id is never given again."""
+    from nezuban_memory.archive.indexes import refresh_now
+
     with open_book(folder, now) as book:
         row = book.need(number, confirmed=True, revision=revision)
         book.remove(row)
-    _drop_from_search(folder)
+    refresh_now(folder, "ledger")
     return book.entry(row)
-
-
-def _drop_from_search(folder: MemoryFolder) -> None:
-    """The next search would do it too, but until then the archive would keep a copy."""
-    from nezuban_memory.archive.indexes import refresh_ledger
-    from nezuban_memory.archive.schema import open_archive
-
-    if folder.archive.exists():
-        with suppress(MemoryFaultError), open_archive(folder) as conn:
-            refresh_ledger(conn, folder, candidates=False)
