@@ -10,13 +10,6 @@ from nezuban_memory.engines.chain import Piece
 from nezuban_memory.engines.protocol import EngineError
 from nezuban_memory.errors import BadInputError
 from tests.memory.distillation.days import LATER, distiller, scripted
-from tests.support.engine import ScriptedEngine
-
-
-@pytest.fixture
-def model():
-    with ScriptedEngine() as made:
-        yield made
 
 
 @pytest.fixture

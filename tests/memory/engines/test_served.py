@@ -10,16 +10,9 @@ from nezuban_memory.engines.kinds import make_engine
 from nezuban_memory.engines.protocol import EngineError, Request, Said
 from nezuban_memory.engines.settings import EngineSettings
 from tests.memory.talk import KEY
-from tests.support.engine import ScriptedEngine
 
 HELLO = Request("Be brief.", (Said("user", "hello\u2028記憶 and a good deal more"),))
 both_kinds = pytest.mark.parametrize("kind", ["ollama", "openai"])
-
-
-@pytest.fixture
-def model():
-    with ScriptedEngine() as made:
-        yield made
 
 
 def engine(model, kind="openai", name="local", *, key_file=None, **settings):

@@ -11,14 +11,7 @@ from nezuban_memory.distillation.diary import read_diary
 from nezuban_memory.distillation.questions import agree, waiting_questions
 from tests.service.console.browsing import ConsoleSite
 from tests.service.console.knowing import add_companion, talked
-from tests.support.engine import ScriptedEngine
 from tests.support.site import until
-
-
-@pytest.fixture
-def model():
-    with ScriptedEngine() as made:
-        yield made
 
 
 @pytest.fixture

@@ -55,6 +55,7 @@ def gemini_env(home: Path, _work: Path, stub_url: str, *, trusted=True) -> dict[
     return {
         **bare_env(home),
         **({"GEMINI_CLI_TRUST_WORKSPACE": "true"} if trusted else {}),
+        "TMPDIR": str(home),  # it leaves a report there for each API error
         "GEMINI_API_KEY": DUMMY_KEY,
         "GOOGLE_GEMINI_BASE_URL": stub_url,
     }
