@@ -17,6 +17,21 @@ REASONS = {
     Reason.STORAGE: "nothing could be written",
 }
 
+JAPANESE_REASONS = {
+    Reason.BUSY: "エージェントが作業中です",
+    Reason.BLOCKED: "ダイアログが開いています",
+    Reason.DRAFT: "入力欄に退避できない下書きがあります",
+    Reason.ACTIVE: "まだ会話中です",
+    Reason.UNKNOWN_SCREEN: "入力欄を認識できません",
+    Reason.NO_TURN: "エージェントが依頼を受け取りませんでした",
+    Reason.NO_NOTE: "エージェントがノートを書きませんでした",
+    Reason.API_ERROR: "API エラーで終わりました",
+    Reason.INTERRUPTED: "中断されました",
+    Reason.TIMEOUT: "時間切れです",
+    Reason.DIED: "エージェントが異常終了しました",
+    Reason.STORAGE: "書き込みができませんでした",
+}
+
 STEPS = {
     Phase.WAITING: "Waiting until the agent is idle",
     Phase.SENDING: "Asking it to save",

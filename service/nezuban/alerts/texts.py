@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+from nezuban.wording import JAPANESE_REASONS, REASONS
+from nezuban_supervisor.rollover.state import Outcome, Trigger
+
 
 class Kind(StrEnum):
     """A notice's key: one of each kind is open per resident."""
@@ -40,15 +43,15 @@ NEWS = frozenset({Kind.SAVED, Kind.LINK, Kind.PROFILE})
 
 _TEXTS = {
     Kind.UNCONFIRMED: (
-        "{name} did not confirm its save ({reason}), and was left running. "
+        "{name} did not confirm its save ({reason}): {why}. It was left running. "
         "Look with `nezuban screen {name}`.",
-        "{name} の保存を確認できませんでした（{reason}）。再起動はしていません。"
+        "{name} の保存を確認できませんでした（{reason}）。{why}。再起動はしていません。"
         "`nezuban screen {name}` で確認してください。",
     ),
     Kind.RESCUED: (
-        "{name} could not save ({reason}), so its conversation was kept in a rescue stratum. "
+        "{name} could not save ({reason}): {why}. Its conversation was kept in a rescue stratum. "
         "See `nezuban history {name}`.",
-        "{name} が保存できなかったため（{reason}）、会話を救出地層に残しました。"
+        "{name} は保存できませんでした（{reason}）。{why}。会話は救出地層に残してあります。"
         "`nezuban history {name}` で確認できます。",
     ),
     Kind.NOT_RESTARTED: (
@@ -147,12 +150,26 @@ _TEXTS = {
     Kind.CONSOLE: ("The console is not running: {error}", "コンソールが動いていません: {error}"),
     Kind.SAVED: (
         "{name} rolled over: {outcome}.",
-        "{name} の交代が終わりました: {outcome}",
+        "{name} の交代が終わりました。{result}。",
     ),
     Kind.LINK: ("{name} is at {link}", "{name} の新しいリンク: {link}"),
 }
 
+_WHY: dict[object, tuple[str, str]] = {
+    **{reason: (words, JAPANESE_REASONS[reason]) for reason, words in REASONS.items()},
+    Trigger.FROZEN: ("the agent had frozen", "エージェントがフリーズしていました"),
+}
+_JAPANESE_RESULTS: dict[object, str] = {
+    Outcome.SAVED: "ノートを保存しました",
+    Outcome.NOTHING: "保存するものはありませんでした",
+}
+
 
 def wording(kind: Kind, language: str, **fields: object) -> str:
-    english, japanese = _TEXTS[kind]
-    return (japanese if language == "ja" else english).format(**fields)
+    """A `reason` keeps its code, under which the manual explains it, beside its words."""
+    index = language == "ja"
+    if "reason" in fields:
+        fields["why"] = _WHY[fields["reason"]][index]
+    if "outcome" in fields:
+        fields["result"] = _JAPANESE_RESULTS[fields["outcome"]]
+    return _TEXTS[kind][index].format(**fields)
