@@ -5,7 +5,7 @@ from typing import Literal
 
 import click
 
-from nezuban.cli.common import json_option, memory_option, print_json, scope_options
+from nezuban.cli.common import json_option, memory_option, print_json, say, scope_options
 from nezuban_memory.archive import detail as details
 from nezuban_memory.archive import recall as recalling
 from nezuban_memory.archive import search as searching
@@ -20,6 +20,12 @@ _budget_option = click.option(
     show_default=True,
     help="Characters on a page.",
 )
+
+
+def _say_lines(text: str) -> None:
+    for line in text.split("\n"):
+        words = line.lstrip(" ")
+        say(words, indent=len(line) - len(words))
 
 
 @click.command()
@@ -54,7 +60,7 @@ def search(  # noqa: PLR0913 - one argument for each option
     if as_json:
         print_json({"hits": hits})
     else:
-        click.echo(render_hits(folder, hits))
+        _say_lines(render_hits(folder, hits))
 
 
 @click.command()
@@ -84,7 +90,9 @@ def recall(  # noqa: PLR0913 - one argument for each option
     page = recalling.recall(folder, scope, level=level, last=last, before=before, budget=budget)
     if as_json:
         print_json(page)
-    else:
+    elif page.level == "l1":
+        _say_lines(render_recall(folder, page))
+    else:  # word for word, and so not wrapped
         click.echo(render_recall(folder, page))
 
 

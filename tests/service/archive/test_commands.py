@@ -6,6 +6,7 @@ import pty
 import shlex
 import subprocess
 
+import click
 import pytest
 
 from nezuban.home import own_command
@@ -52,6 +53,23 @@ def test_search_filters_and_takes_any_text(site, transcript):
     assert ids(site, "heron", "kiln", "--only", "strata") == ["2026-07-14.md"]
     assert ids(site, "kiln", "glaze", "--session", "tue") == ["t3"]
     assert ids(site, "kiln", "glaze", "--until", "2026-07-13") == ["t1"]
+
+
+@pytest.mark.parametrize("arguments", [["search", "glaze"], ["recall"]])
+def test_a_narrow_terminal_gets_whole_words(site, transcript, arguments):
+    with transcript.open("a") as file:
+        file.write(turn("tuesday", "the glaze ran " + "down the shelf and " * 3))
+    site.run("import", transcript)
+    ours, theirs = pty.openpty()
+
+    env = {**site.env, "COLUMNS": "45"}
+    site.spawn([*own_command(), *arguments], env=env, stdout=theirs).wait(60)
+    shown = click.unstyle(os.read(ours, 65536).decode())
+    os.close(theirs)
+    os.close(ours)
+
+    assert shown.split() == site.run(*arguments).stdout.split()
+    assert max(len(line) for line in shown.splitlines() if "shelf" in line) <= 45
 
 
 def test_recall_gives_a_command_for_the_page_before(site, transcript):
