@@ -4,7 +4,7 @@ An area is a package under areas/, with its templates and words.toml beside its 
 `areas.NAMES`. A handler runs on a worker thread, after the guard, and may simply raise.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from nezuban.console.visit import Visit
 
 Handler = Callable[["Visit"], Response]
-# Gives the HTML inside some elements of a page, by their ids.
-Part = Callable[["Visit"], Mapping[str, str]]
 
 
 def is_companion(settings: ResidentConfig) -> bool:
@@ -64,6 +62,19 @@ class Fact:
     note: str = ""
 
 
+@dataclass(frozen=True)
+class Part:
+    """A live piece of a page. `draw` gives the HTML inside some elements, by their ids.
+
+    It is drawn every `pause` seconds, unless the config and what `stamp` gives are both as they
+    were. The default stamp never is.
+    """
+
+    draw: Callable[["Visit"], Mapping[str, str]]
+    pause: float
+    stamp: Callable[["Visit"], object] = lambda _: object()
+
+
 @dataclass
 class Area:
     """`waiting` and `facts` are asked about each resident whenever Home is drawn."""
@@ -72,7 +83,7 @@ class Area:
     waiting: Callable[["Visit", MemoryFolder], Iterable[Waiting]] = lambda _visit, _folder: ()
     facts: Callable[["Visit", MemoryFolder], Iterable[Fact]] = lambda _visit, _folder: ()
     routes: list[tuple[str, str, Handler]] = field(default_factory=list)
-    streams: dict[str, Mapping[Part, float]] = field(default_factory=dict)
+    streams: dict[str, Sequence[Part]] = field(default_factory=dict)
 
     def get(self, path: str) -> Callable[[Handler], Handler]:
         return self._route("GET", path)
@@ -80,8 +91,8 @@ class Area:
     def post(self, path: str) -> Callable[[Handler], Handler]:
         return self._route("POST", path)
 
-    def live(self, path: str, parts: Mapping[Part, float]) -> None:
-        """Draw each part every so many seconds, while a page with `live = path` is in view."""
+    def live(self, path: str, *parts: Part) -> None:
+        """Keep the parts current while a page with `live = path` is in view."""
         self.streams[path] = parts
 
     def _route(self, method: str, path: str) -> Callable[[Handler], Handler]:

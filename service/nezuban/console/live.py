@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -18,10 +18,10 @@ _HEARTBEAT = 4.0  # the page takes a longer silence for a dead stream
 _RECHECK = 1.0
 
 
-def answer_live(visit: Visit, parts: Mapping[Part, float]) -> Response:
+def answer_live(visit: Visit, parts: Sequence[Part]) -> Response:
     """A stream of events, or for a page that has fallen back to polling, all parts once."""
     if "text/event-stream" not in visit.request.headers.get("accept", ""):
-        return JSONResponse({key: html for part in parts for key, html in part(visit).items()})
+        return JSONResponse({key: html for part in parts for key, html in part.draw(visit).items()})
     return StreamingResponse(
         _events(visit.site, visit.request, parts),
         media_type="text/event-stream",
@@ -29,22 +29,36 @@ def answer_live(visit: Visit, parts: Mapping[Part, float]) -> Response:
     )
 
 
-async def _events(site: Site, request: Request, parts: Mapping[Part, float]) -> AsyncIterator[str]:
+class _Shown:
+    """What one page has been sent of one part."""
+
+    def __init__(self, part: Part) -> None:
+        self._part = part
+        self._stamp: object = None
+        self._html: Mapping[str, str] = {}
+
+    def news(self, visit: Visit) -> dict[str, str]:
+        stamp = visit.config, self._part.stamp(visit)  # first, or a write meanwhile would be lost
+        if stamp == self._stamp:
+            return {}
+        old, self._html, self._stamp = self._html, self._part.draw(visit), stamp
+        return {key: html for key, html in self._html.items() if old.get(key) != html}
+
+
+async def _events(site: Site, request: Request, parts: Sequence[Part]) -> AsyncIterator[str]:
     """Each part keeps its own pace, so that a daemon that is slow to answer holds up no screen."""
     unsent: dict[str, str] = {}
     changed = asyncio.Event()
 
-    async def watch(part: Part, pause: float) -> None:
-        shown: Mapping[str, str] = {}
+    async def watch(part: Part) -> None:
+        shown = _Shown(part)
         while True:
-            drawn = await run_in_threadpool(lambda: part(Visit(site, request)))
-            if news := {key: html for key, html in drawn.items() if shown.get(key) != html}:
+            if news := await run_in_threadpool(lambda: shown.news(Visit(site, request))):
                 unsent.update(news)
                 changed.set()
-            shown = drawn
-            await asyncio.sleep(pause)
+            await asyncio.sleep(part.pause)
 
-    watchers = [asyncio.create_task(watch(*each)) for each in parts.items()]
+    watchers = [asyncio.create_task(watch(part)) for part in parts]
     spoke = 0.0
     try:
         # After a part has failed, the page's next poll shows why.

@@ -108,6 +108,10 @@ class Visit:
     def block(self, template: str, block: str, /, **values: object) -> str:
         return self.views.render(template, block, visit=self, **values)
 
+    def blocks(self, template: str, /, *blocks: str, **values: object) -> dict[str, str]:
+        """Each by its name, which is also the id of the element that it fills."""
+        return {block: self.block(template, block, **values) for block in blocks}
+
     def page(self, template: str, /, **values: object) -> Response:
         response = HTMLResponse(self.views.render(template, visit=self, **values))
         if self.request.state.holder:

@@ -1,16 +1,22 @@
 """Chat, Distill, questions and the diary under a thumb, with the scripted engine on loopback."""
 
 import itertools
+import os
 import re
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
 from nezuban.config.load import load_config
+from nezuban.console.stamps import memory_stamp
 from nezuban.console.words import load_words
-from nezuban_memory.companion.conversation import history
+from nezuban_memory.archive.schema import open_archive
+from nezuban_memory.companion.conversation import history, open_turn
 from nezuban_memory.companion.persona import read_persona, write_persona
 from nezuban_memory.distillation.diary import read_diary
 from nezuban_memory.distillation.profile import read_profile
@@ -96,6 +102,40 @@ def test_a_reply_streams_and_the_line_says_what_is_happening(phone, console, mod
     model.answers.clear()
     tap(phone, "Send")
     expect(phone.locator(".reply").last).to_have_text("You said: Too soon.")
+
+
+def age(folder):
+    """As if nothing had been written for an hour."""
+    for path in folder.root.glob("*.db"):
+        os.utime(path, (time.time() - 3600,) * 2)
+
+
+def test_an_open_chat_shows_what_another_process_says(phone, console, model, name):
+    talked(console, name, "Long ago.")
+    age(console.folder(name))
+    phone.add_init_script("document.addEventListener('drawn', () => (window.drawn = true))")
+    phone.goto(f"/r/{name}/chat")
+    until(lambda: phone.evaluate("window.drawn"), "the stream's first event")
+    console.run("chat", name, "-m", "From the shell.")
+    expect(phone.locator(".reply").last).to_have_text("You said: From the shell.")
+    expect(phone.locator("#now")).to_contain_text(re.compile(r"[1-9][\d,]* tokens today"))
+
+
+def test_the_stamp_of_a_memory_moves_with_a_write_and_not_with_a_read(console, name):
+    folder = console.folder(name)
+    visit = SimpleNamespace(folder=folder, now=datetime.now(UTC))
+    talked(console, name, "Long ago.")
+    age(folder)
+    quiet = memory_stamp(visit)
+    with open_archive(folder) as conn:  # while it is open, a write reaches only the log
+        assert history(folder)
+        assert memory_stamp(visit) == quiet
+        open_turn(conn, "News.", visit.now)
+        assert memory_stamp(visit) != quiet
+    age(folder)
+    quiet = memory_stamp(visit)
+    visit.now += timedelta(days=1)
+    assert memory_stamp(visit) != quiet
 
 
 def test_the_engine_and_the_persona_are_switched(phone, console, model, name):

@@ -5,10 +5,11 @@ from urllib.parse import quote, unquote
 
 from starlette.responses import RedirectResponse, Response
 
-from nezuban.console.area import Area, Link, is_companion
+from nezuban.console.area import Area, Link, Part, is_companion
 from nezuban.console.areas.chat.replies import Replies
-from nezuban.console.areas.diary import distillation
+from nezuban.console.areas.diary import distillation, distillation_stamp
 from nezuban.console.sending import once
+from nezuban.console.stamps import memory_stamp
 from nezuban.console.visit import Visit
 from nezuban.knowing import wiring
 from nezuban.knowing.personas import persona_folder
@@ -42,17 +43,14 @@ def _talk(visit: Visit) -> dict[str, object]:
     }
 
 
-def _draw_talk(visit: Visit) -> dict[str, str]:
-    values = _talk(visit)
-    return {name: visit.block(_PAGE, name, **values) for name in ("turns", "now")}
+def _talk_stamp(visit: Visit) -> object:
+    return copy(replies.latest(visit.folder)), memory_stamp(visit)
 
 
 area.live(
     "/r/{name}/chat/live",
-    {
-        _draw_talk: 0.2,
-        lambda visit: {"asks": visit.block(_PAGE, "asks", **distillation(visit))}: 3.0,
-    },
+    Part(lambda visit: visit.blocks(_PAGE, "turns", "now", **_talk(visit)), 0.2, _talk_stamp),
+    Part(lambda visit: visit.blocks(_PAGE, "asks", **distillation(visit)), 3, distillation_stamp),
 )
 
 

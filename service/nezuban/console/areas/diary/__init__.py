@@ -6,9 +6,10 @@ from datetime import date, datetime
 
 from starlette.responses import Response
 
-from nezuban.console.area import Area, Fact, Link, is_companion
+from nezuban.console.area import Area, Fact, Link, Part, is_companion
 from nezuban.console.areas.diary.runs import Runs
 from nezuban.console.refusals import TurnedAwayError
+from nezuban.console.stamps import memory_stamp
 from nezuban.console.visit import Visit, path_of
 from nezuban.knowing import wiring
 from nezuban_memory.distillation import diary
@@ -50,10 +51,19 @@ area = Area(
 )
 
 
+def _is_distilling(visit: Visit) -> bool:
+    return _runs.is_alive(visit.name) or is_running(visit.folder)
+
+
+def distillation_stamp(visit: Visit) -> object:
+    """A run that is killed writes nothing."""
+    return _is_distilling(visit), _runs.error(visit.name, None), memory_stamp(visit)
+
+
 def distillation(visit: Visit) -> dict[str, object]:
     """How it stands. What waits is counted only where a run could be started."""
     folder, name = visit.folder, visit.name
-    running = _runs.is_alive(name) or is_running(folder)
+    running = _is_distilling(visit)
     run = read_progress(folder)
     can_start = visit.config.engines_for(name, "distill") and not running
     waits = standing(folder, visit.config.distill, visit.now, _COUNTED) if can_start else None
@@ -88,10 +98,10 @@ def _day(visit: Visit) -> dict[str, object]:
 
 area.live(
     "/r/{name}/diary/live",
-    {
-        lambda visit: {"distill": visit.block(_PAGE, "distill", **distillation(visit))}: 1.0,
-        lambda visit: {"day": visit.block(_PAGE, "day", **_day(visit))}: 1.0,
-    },
+    Part(
+        lambda visit: visit.blocks(_PAGE, "distill", **distillation(visit)), 1, distillation_stamp
+    ),
+    Part(lambda visit: visit.blocks(_PAGE, "day", **_day(visit)), 1, memory_stamp),
 )
 
 

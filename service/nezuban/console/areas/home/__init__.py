@@ -6,7 +6,7 @@ from starlette.responses import RedirectResponse, Response
 
 from nezuban.alerts.links import page_of
 from nezuban.alerts.texts import Kind
-from nezuban.console.area import Area, Fact, Link, Waiting
+from nezuban.console.area import Area, Fact, Link, Part, Waiting
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.standing import status_of
 from nezuban.console.visit import Visit, path_of
@@ -58,9 +58,7 @@ def home(visit: Visit) -> Response:
     return visit.page("home/page.html", live="/live", **_cards(visit))
 
 
-area.live(
-    "/live", {lambda visit: {"cards": visit.block("home/page.html", "cards", **_cards(visit))}: 2.0}
-)
+area.live("/live", Part(lambda visit: visit.blocks("home/page.html", "cards", **_cards(visit)), 2))
 
 
 @area.get("/r/{name}/remote")

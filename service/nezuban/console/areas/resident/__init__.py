@@ -6,7 +6,7 @@ from datetime import timedelta
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from nezuban.cli.rollover import order
-from nezuban.console.area import Area, Link
+from nezuban.console.area import Area, Link, Part
 from nezuban.console.areas.resident.terminal import rows_of
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.sending import send_once
@@ -59,17 +59,11 @@ def _screen(visit: Visit) -> dict[str, object]:
     return {"rows": [], "seen": ""}
 
 
-def _blocks(visit: Visit, values: dict[str, object], *names: str) -> dict[str, str]:
-    return {name: visit.block(_PAGE, name, **values) for name in names}
-
-
 area.live(
     "/r/{name}/live",
-    {
-        lambda visit: _blocks(visit, _screen(visit), "screen", "keys"): 0.4,
-        lambda visit: _blocks(visit, _standing(visit), "state", "pause", "doings"): 0.7,
-        lambda visit: _blocks(visit, _talk(visit), "turns"): 0.7,
-    },
+    Part(lambda visit: visit.blocks(_PAGE, "screen", "keys", **_screen(visit)), 0.4),
+    Part(lambda visit: visit.blocks(_PAGE, "state", "pause", "doings", **_standing(visit)), 0.7),
+    Part(lambda visit: visit.blocks(_PAGE, "turns", **_talk(visit)), 0.7),
 )
 
 
