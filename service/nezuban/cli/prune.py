@@ -22,6 +22,7 @@ from nezuban_memory.masking import mask
 from nezuban_memory.pruning.orders import find_orders
 from nezuban_memory.pruning.splitting import METHODS, Method, Split, split_session, split_talk
 from nezuban_memory.pruning.transplant import OWN_MEMORY_WARNING, Transplant, parse_keep, transplant
+from nezuban_supervisor.rollover.state import Order
 
 
 @click.command()
@@ -74,7 +75,7 @@ def prune(  # noqa: PLR0913 - one argument for each option
         _report(made, split, as_json=as_json)
         if asking and keep is None:
             click.confirm(f"Restart {folder.name} on this?", abort=True, err=True)
-        return _restart(folder, made, {"timeout": timeout, "force": force}, as_json=as_json)
+        return _restart(folder, made, Order(timeout=timeout, force=force), as_json=as_json)
     path = _set(folder, made).path if as_next else None
     if save and not path:
         path = next_start.save_prompt(folder, made.prompt, datetime.now(UTC), "pruned")
@@ -146,19 +147,18 @@ def _set(folder: MemoryFolder, made: Transplant) -> next_start.NextStart:
     return next_start.set_next_start(folder, made.prompt, now, pruned=True, budget=budget)
 
 
-def _restart(
-    folder: MemoryFolder, made: Transplant, options: dict[str, object], *, as_json: bool
-) -> int:
+def _restart(folder: MemoryFolder, made: Transplant, order: Order, *, as_json: bool) -> int:
     """Once the daemon has the order, an interruption here leaves the start for it to give."""
     from nezuban.cli import records
-    from nezuban.cli.rollover import order
+    from nezuban.daemon.client import order_rollover
 
     home = Home.find()
     inside = folder.name == own_resident(home)
+    order = msgspec.structs.replace(order, from_inside=inside)
     earlier = next_start.pending_start(folder)
     start = _set(folder, made)
     try:
-        name, identifier = order(home, folder.name, from_inside=inside, restart=True, **options)
+        name, identifier = order_rollover(home, folder.name, order)
     except Exception:
         next_start.take_back(folder, start, earlier)
         aside(f"The start was taken back. Its text: {start.path}")

@@ -3,6 +3,7 @@
 import re
 
 import click
+from msgspec.structs import replace
 
 from nezuban.cli import records
 from nezuban.cli.common import (
@@ -14,12 +15,13 @@ from nezuban.cli.common import (
     print_json,
     say,
 )
-from nezuban.daemon.client import call
+from nezuban.daemon.client import order_rollover
 from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban.memory import own_resident
 from nezuban.state.journal import Journal, Record, record_of
 from nezuban.state.store import Store
+from nezuban_supervisor.rollover.state import Order, Trigger
 
 timeout_option = click.option(
     "--timeout",
@@ -32,19 +34,14 @@ force_option = click.option(
 )
 
 
-def order(home: Home, name: str | None, **fields: object) -> tuple[str, str]:
-    """Returns the resident's name, and the rollover's id if it needs one."""
-    return call(home, "roll_over", tuple[str, str], name=name, order=fields)
-
-
-def _carry_out(name: str | None, *, as_json: bool, **fields: object) -> Record | None:
+def _carry_out(name: str | None, order: Order, *, as_json: bool) -> Record | None:
     home = Home.find()
     name = named(home, name)
     # The agent's turn cannot end while it waits for this very command.
     inside = name is not None and name == own_resident(home)
-    name, identifier = order(home, name, from_inside=inside, **fields)
+    name, identifier = order_rollover(home, name, replace(order, from_inside=inside))
     if inside or not identifier:
-        stopping = fields.get("trigger") == "stop"
+        stopping = order.trigger is Trigger.STOP
         if as_json:
             print_json({"queued": True} if identifier else {"stopped": stopping})
         elif identifier:
@@ -70,7 +67,8 @@ def flush_now(
     name: str | None, timeout: float | None, *, force: bool, no_restart: bool, as_json: bool
 ) -> int:
     """Save, verify, restart and brief, now."""
-    record = _carry_out(name, as_json=as_json, timeout=timeout, force=force, restart=not no_restart)
+    order = Order(timeout=timeout, force=force, restart=not no_restart)
+    record = _carry_out(name, order, as_json=as_json)
     return records.exit_status(record) if record else 0
 
 
@@ -81,7 +79,8 @@ def flush_now(
 @json_option
 def stop(name: str | None, timeout: float | None, *, force: bool, as_json: bool) -> int:
     """Flush a resident, then stop it until `start`."""
-    record = _carry_out(name, as_json=as_json, trigger="stop", timeout=timeout, force=force)
+    order = Order(trigger=Trigger.STOP, timeout=timeout, force=force)
+    record = _carry_out(name, order, as_json=as_json)
     return records.exit_status(record) if record and not record.stopped else 0
 
 
@@ -105,14 +104,8 @@ def reopen(words: tuple[str, ...], timeout: float | None, *, force: bool, as_jso
             f'{folder.name} has no session "{words[-1]}". '
             f"`nezuban stats -r {folder.name}` lists them."
         )
-    record = _carry_out(
-        folder.name,
-        as_json=as_json,
-        trigger="resume",
-        resume=session.id,
-        timeout=timeout,
-        force=force,
-    )
+    order = Order(trigger=Trigger.RESUME, resume=session.id, timeout=timeout, force=force)
+    record = _carry_out(folder.name, order, as_json=as_json)
     return records.exit_status(record) if record else 0
 
 

@@ -7,12 +7,12 @@ import click
 from nezuban import enrolment
 from nezuban.cli import records
 from nezuban.cli.common import json_option, name_argument, named, print_json, say, when
-from nezuban.cli.rollover import force_option, order, timeout_option
+from nezuban.cli.rollover import force_option, timeout_option
 from nezuban.cli.service import start_daemon
 from nezuban.config.edit import remove_resident, set_keys
 from nezuban.config.load import load_config
 from nezuban.config.model import DEFAULT_SCHEDULE, ResidentConfig
-from nezuban.daemon.client import call
+from nezuban.daemon.client import call, order_rollover
 from nezuban.daemon.lock import daemon_pid
 from nezuban.daemon.tmux_host import live_residents
 from nezuban.errors import NezubanError, RefusedError
@@ -24,6 +24,7 @@ from nezuban.state.journal import Record
 from nezuban.units.finding import installed_manager
 from nezuban.units.installer import switch_off
 from nezuban_supervisor.polling import poll
+from nezuban_supervisor.rollover.state import Order, Trigger
 from nezuban_supervisor.schedule import parse_schedule
 from nezuban_supervisor.tmux.server import find_tmux
 
@@ -210,11 +211,14 @@ def start(name: str | None, *, as_json: bool) -> int:
     return _welcome(home, _settled(home, [name]), as_json=as_json)
 
 
-def _stop_all(home: Home, names: list[str], *, quiet: bool, **fields: object) -> dict[str, Record]:
+def _stop_all(
+    home: Home, names: list[str], *, quiet: bool, timeout: float | None, force: bool
+) -> dict[str, Record]:
     """Flush and stop them side by side. Raises if one is left running."""
     if own_resident(home) in names:
         raise RefusedError("cannot do that from inside the resident. Run it in another terminal.")
-    orders = [order(home, name, trigger="stop", **fields) for name in names]
+    order = Order(trigger=Trigger.STOP, timeout=timeout, force=force)
+    orders = [order_rollover(home, name, order) for name in names]
     ended = {}
     for name, identifier in orders:
         if identifier:

@@ -12,6 +12,7 @@ from nezuban.daemon.lock import daemon_pid
 from nezuban.errors import NezubanError, RefusedError, UsageError
 from nezuban.home import Home
 from nezuban_supervisor.polling import poll
+from nezuban_supervisor.rollover.state import Order
 
 T = TypeVar("T")
 _ERRORS = {kind.status: kind for kind in (NezubanError, UsageError, RefusedError)}
@@ -60,6 +61,11 @@ def call(home: Home, operation: str, returns: type[T], **arguments: object) -> T
     if reply.error is not None:
         raise _ERRORS[reply.status](reply.error)
     return msgspec.convert(reply.result, returns)
+
+
+def order_rollover(home: Home, name: str | None, order: Order) -> tuple[str, str]:
+    """Returns the resident's name at once, and the rollover's id if it needs one."""
+    return call(home, "roll_over", tuple[str, str], name=name, order=order)
 
 
 def _connect(home: Home) -> socket.socket:

@@ -19,9 +19,9 @@ from nezuban.resident.keeper import Keeper
 from nezuban.resident.report import describe, notice_records
 from nezuban.resident.status import ResidentStatus, Status
 from nezuban.resident.thread import KeeperThread
-from nezuban.resident.triggers import Order
 from nezuban.state.journal import Record, record_of
 from nezuban_supervisor.polling import poll
+from nezuban_supervisor.rollover.state import Order
 
 T = TypeVar("T")
 _FRESH_LOOK = 1.5  # a keeper that is slower than this is described as last seen

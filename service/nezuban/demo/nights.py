@@ -8,7 +8,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from nezuban.cli.records import follow
-from nezuban.daemon.client import call
+from nezuban.daemon.client import call, order_rollover
 from nezuban.daemon.scratch import scratch_daemon
 from nezuban.daemon.tmux_host import tmux_server
 from nezuban.home import Home
@@ -16,7 +16,7 @@ from nezuban.resident.status import ResidentStatus, Status
 from nezuban.state.journal import Record
 from nezuban.wording import REASONS, STEPS
 from nezuban_supervisor.polling import poll
-from nezuban_supervisor.rollover.state import Outcome
+from nezuban_supervisor.rollover.state import Order, Outcome
 from nezuban_supervisor.tmux.pane import Pane
 
 NAME = "demo"
@@ -62,8 +62,7 @@ class _Stage:
 
     def night(self, *, force: bool) -> Record:
         before = self.status().pid
-        order = {"force": force, "timeout": 15}
-        _, identifier = call(self._home, "roll_over", tuple[str, str], name=NAME, order=order)
+        _, identifier = order_rollover(self._home, NAME, Order(force=force, timeout=15))
         record = follow(self._home, NAME, identifier, live=False)
         for step in dict.fromkeys(step.step for step in record.steps if step.step in STEPS):
             self._say(f"- {STEPS[step]}", indent=2)

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from nezuban.config.model import Config
-from nezuban.daemon.client import call
+from nezuban.daemon.client import call, order_rollover
 from nezuban.daemon.scratch import dismantle
 from nezuban.daemon.tmux_host import tmux_server
 from nezuban.durations import spell_duration
@@ -26,7 +26,7 @@ from nezuban.wording import REASONS
 from nezuban_memory.files import read_text
 from nezuban_memory.masking import mask
 from nezuban_supervisor.polling import poll
-from nezuban_supervisor.rollover.state import Outcome
+from nezuban_supervisor.rollover.state import Order, Outcome
 from nezuban_supervisor.tmux.pane import Pane
 from nezuban_supervisor.tmux.typist import squeeze
 
@@ -123,8 +123,7 @@ class Play:
         return f'It was told the word "{self._word}".'
 
     def _save(self) -> str:
-        order = {"timeout": self._timeout}
-        _, identifier = call(self._twin, "roll_over", tuple[str, str], name=self._name, order=order)
+        _, identifier = order_rollover(self._twin, self._name, Order(timeout=self._timeout))
 
         def has_ended() -> bool:
             self._note_transcripts()

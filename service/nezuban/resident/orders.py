@@ -15,7 +15,7 @@ from nezuban_memory.files import write_new
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.rollover.events import NotSent
 from nezuban_supervisor.rollover.judgement import obstacle_to_typing
-from nezuban_supervisor.rollover.state import Phase, Reason, Trigger
+from nezuban_supervisor.rollover.state import Order, Phase, Reason, Trigger
 from nezuban_supervisor.tmux.pane import Pane
 
 
@@ -28,7 +28,7 @@ def _need_agent(keeper: Keeper, action: str, error: type[NezubanError]) -> None:
         )
 
 
-def roll_over(keeper: Keeper, order: triggers.Order) -> str:
+def roll_over(keeper: Keeper, order: Order) -> str:
     """Returns the rollover's id, or nothing if the order needed none."""
     resident = keeper.resident
     if order.resume and not resident.kit.driver.can_resume:

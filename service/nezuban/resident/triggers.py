@@ -1,6 +1,5 @@
 """Decides when a rollover is due, and under which policy."""
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from nezuban.config.model import ResidentConfig
@@ -9,7 +8,7 @@ from nezuban.state.marks import DAY
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.rollover.events import Sight
 from nezuban_supervisor.rollover.judgement import obstacle
-from nezuban_supervisor.rollover.state import NOT_SENT, After, Policy, Rollover, Trigger
+from nezuban_supervisor.rollover.state import NOT_SENT, After, Order, Policy, Rollover, Trigger
 from nezuban_supervisor.screen.rules import State
 
 RETRIES_A_DAY = 3
@@ -18,17 +17,6 @@ DEFAULT_WINDOW = 200_000
 PATIENCE = 10.0
 
 NIGHTLY = frozenset({Trigger.SCHEDULE, Trigger.CATCH_UP, Trigger.RETRY, Trigger.CONTEXT})
-
-
-class Order(Struct, frozen=True, kw_only=True):
-    """A person's request for a rollover."""
-
-    trigger: Trigger = Trigger.MANUAL
-    timeout: float | None = None
-    force: bool = False
-    restart: bool = True
-    resume: str | None = None
-    from_inside: bool = False
 
 
 def _reset(settings: ResidentConfig) -> After:

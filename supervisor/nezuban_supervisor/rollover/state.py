@@ -76,6 +76,17 @@ class After(StrEnum):
     STOP = "stop"
 
 
+class Order(Struct, frozen=True, kw_only=True):
+    """A person's request for a rollover."""
+
+    trigger: Trigger = Trigger.MANUAL
+    timeout: float | None = None
+    force: bool = False
+    restart: bool = True
+    resume: str | None = None
+    from_inside: bool = False
+
+
 class Policy(Struct, frozen=True, kw_only=True):
     """How one rollover is to behave. Times are in seconds."""
 

@@ -7,12 +7,11 @@ from msgspec import Meta, Struct
 from starlette.responses import Response
 
 from nezuban.cli.records import exit_status
-from nezuban.cli.rollover import order
 from nezuban.console.area import Area
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.sending import send_once
 from nezuban.console.visit import Visit
-from nezuban.daemon.client import call
+from nezuban.daemon.client import call, order_rollover
 from nezuban.errors import UsageError
 from nezuban.memory import choose_resident, memory_folder
 from nezuban.resident.status import Status
@@ -21,6 +20,7 @@ from nezuban_memory.archive.search import search
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger import candidates
 from nezuban_supervisor.polling import poll
+from nezuban_supervisor.rollover.state import Order
 
 area = Area()
 
@@ -105,9 +105,8 @@ def send(visit: Visit) -> Response:
 @area.post("/api/v1/flush-now")
 def flush_now(visit: Visit) -> Response:
     asked = _read(visit, "flush-now", _Flush)
-    name, identifier = order(
-        visit.home, _name(visit, asked), force=asked.force, restart=asked.restart
-    )
+    order = Order(force=asked.force, restart=asked.restart)
+    name, identifier = order_rollover(visit.home, _name(visit, asked), order)
 
     def look() -> Record:
         return call(visit.home, "record", Record, name=name, identifier=identifier)

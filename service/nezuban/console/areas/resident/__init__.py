@@ -5,14 +5,13 @@ from datetime import timedelta
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from nezuban.cli.rollover import order
 from nezuban.console.area import Area, Link, Part
 from nezuban.console.areas.resident.terminal import rows_of
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.sending import send_once
 from nezuban.console.standing import status_of
 from nezuban.console.visit import Visit
-from nezuban.daemon.client import call
+from nezuban.daemon.client import call, order_rollover
 from nezuban.daemon.tmux_host import tmux_server
 from nezuban.errors import RefusedError
 from nezuban.resident.keys import token_of
@@ -20,6 +19,7 @@ from nezuban.state.queue import MessageQueue
 from nezuban_memory.archive.detail import detail
 from nezuban_memory.archive.recall import recall
 from nezuban_supervisor.errors import TmuxError
+from nezuban_supervisor.rollover.state import Order
 from nezuban_supervisor.tmux.pane import Pane, list_panes
 
 _PAGE = "resident/page.html"
@@ -111,7 +111,7 @@ def press(visit: Visit) -> Response:
 @area.post("/r/{name}/flush")
 def flush(visit: Visit) -> Response:
     how = visit.text("how")
-    order(visit.home, visit.name, force=how == "force", restart=how != "save")
+    order_rollover(visit.home, visit.name, Order(force=how == "force", restart=how != "save"))
     return visit.done()
 
 
