@@ -73,6 +73,18 @@ def test_an_agent_that_dies_in_its_flush_is_rescued(site):
     assert remembers(site)
 
 
+def test_a_death_that_leaves_a_blank_pane_keeps_the_words_of_the_one_before(site):
+    once = "[ -e said ] || { touch said; echo no such model; sleep 1; }; exit 1"
+    site.configure(command=["sh", "-c", once])
+
+    site.start(wait_for=None)
+    assert site.wait_for("backoff")["last_output"] == "no such model"
+
+    site.config["residents"]["main"]["command"] = ["sh", "-c", "exit 1"]
+    site.write_config()
+    until(lambda: site.status()["last_output"] == "", "another program's silence")
+
+
 def test_an_agent_that_exits_at_once_all_day_stays_bounded(site):
     site.configure(command=["sh", "-c", "echo start >> starts; echo no such model; exit 1"])
     site.start(wait_for="backoff")

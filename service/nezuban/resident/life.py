@@ -53,7 +53,10 @@ def mourn(resident: Resident, watcher: Watcher) -> None:
             output = "\n".join(list(lines)[-_OUTPUT_LINES:])
     marks.deaths = revival.count_death(marks.deaths, resident.clock() - run.started_at)
     resident.log.warning("agent died", quick_deaths=marks.deaths)
-    _back_off(resident, output)
+    # tmux 3.3 now and then drops all that a program printed just before it exited.
+    if output or marks.deaths < 2:
+        resident.last_words = output
+    _back_off(resident, resident.last_words)
 
 
 def _back_off(resident: Resident, output: str) -> None:

@@ -63,6 +63,7 @@ class Resident:
 
     def configure(self, config: Config) -> None:
         self.config = config
+        self.last_words = ""  # of an agent that died under these settings
         self.settings = config.residents[self.name]
         self.folder = memory_folder(self.household.home, config, self.name)
         self.schedule = parse_schedule(self.settings.schedule, config.zone)
