@@ -139,7 +139,8 @@ def test_the_other_agents_are_read_through_every_state(
     pane.wait(State.IDLE)
 
     pane.submit(needs_approval)
-    assert pane.wait(State.BLOCKED).box is None
+    # Codex says so in its title a moment before the dialog takes the box's place.
+    pane.wait(State.BLOCKED, lambda reading: reading.box is None)
 
 
 @pytest.mark.agent
