@@ -36,7 +36,9 @@ def ntfy_program() -> str:
 
 def bare_env(home: Path) -> dict[str, str]:
     """An environment built from nothing, so that no real account or endpoint can be reached."""
-    tools = [str(Path(tool).parent) for tool in map(shutil.which, ("node", "tmux")) if tool]
+    found = {Path(tool).parent for tool in map(shutil.which, ("node", "tmux")) if tool}
+    # In the caller's order, since node's folder may hold another tmux than the one under test.
+    tools = [folder for folder in os.get_exec_path() if Path(folder) in found]
     return {
         "HOME": str(home),
         "PATH": os.pathsep.join(dict.fromkeys([*tools, "/usr/bin", "/bin"])),
