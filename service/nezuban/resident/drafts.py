@@ -17,6 +17,8 @@ def held(resident: Resident) -> list[Path]:
 
 def hold(resident: Resident, text: str) -> None:
     typed = resident.current.typed
+    if text == resident.current.stranded:
+        return
     ours = is_ours(typed) or squeeze(typed) == squeeze(text)
     draft = without(text, typed) if ours else text
     if draft.strip() and not any(squeeze(draft) in squeeze(read_text(p)) for p in held(resident)):
@@ -28,7 +30,7 @@ def lift(resident: Resident) -> bool:
     """Keep the draft in a file, and empty the box. False if it cannot be read whole."""
     run, typist = resident.current, resident.typist
     run.own_since = resident.clock()
-    text = typist.read_draft()
+    text = run.stranded or typist.read_draft()
     if text is None:
         return False
     hold(resident, text)
@@ -63,4 +65,5 @@ def _remember_box(resident: Resident) -> None:
     """So that our change to the box is not taken for the person's."""
     box = resident.typist.read().box
     resident.current.draft = box.text if box else ""
+    resident.current.stranded = ""
     resident.current.own_since = resident.clock()

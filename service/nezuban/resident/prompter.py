@@ -14,6 +14,8 @@ from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux.typist import Typed, squeeze
 
 _HISTORY_LINES = 500
+_TURN_LAG = 10.0
+_HEAD = 12  # characters of a prompt: few enough for the first row of its echo
 
 
 class Prompter:
@@ -43,15 +45,28 @@ class Prompter:
             return NotSent(Reason.BUSY)
         self._watcher.note_typing()
         if typed is Typed.STUCK:
-            resident.typist.withdraw(text)
+            run.stranded = resident.typist.withdraw(text)
             return NotSent(Reason.NO_TURN, typed=True)
         if ours:
             run.own_since, run.changed_at = resident.clock(), 0
         else:
             run.typed, run.spoke_at = "", resident.clock()
-        if signals.heard and not text.startswith(resident.kit.driver.traits.command_prefixes):
-            poll(taken, 2)  # so that the next look does not find it idle still
+        # So that the next look does not find it idle still.
+        if not text.startswith(resident.kit.driver.traits.command_prefixes):
+            if signals.heard:
+                poll(taken, 2)
+            elif not ours:
+                poll(lambda: self._turn_shows(text), _TURN_LAG, every=0.1)
         return Sent()
+
+    def _turn_shows(self, text: str) -> bool:
+        """While it opens its first session, opencode looks idle for seconds."""
+        sight = self._watcher.look()
+        if not sight.alive or self._watcher.facts is None:
+            return True
+        if sight.state in {State.BUSY, State.BLOCKED}:
+            return True
+        return squeeze(text)[:_HEAD] in squeeze(self._resident.pane.history(_HISTORY_LINES))
 
     def _make_room(self) -> Reason | None:
         resident, watcher = self._resident, self._watcher

@@ -44,6 +44,7 @@ class Run(Struct, kw_only=True):
     keys_seen: int = 0  # what tmux last said of that
     own_since: float | None = None  # while set, what happens on the screen is our doing
     typed: str = ""  # what we last pasted, in case it is still in the box
+    stranded: str = ""  # the chip that stands for it there, until someone touches the box
 
     relayed: list[str] = []  # decisions that we typed for a sender who may not decide
 

@@ -101,9 +101,11 @@ class Watcher:
 
     def _note_person(self, run: Run, facts: PaneFacts, now: float) -> None:
         before = (run.keys_seen, run.spoke_at)
+        box = self.reading.box
+        if facts.keys_at != run.keys_seen or (box and box.text != run.stranded):
+            run.stranded = ""
         if facts.keys_at != run.keys_seen:
             run.keys_seen, run.keys_at = facts.keys_at, max(run.keys_at, min(facts.keys_at, now))
-        box = self.reading.box
         if box is not None:
             if squeeze(box.text) not in {squeeze(run.draft), squeeze(run.typed), ""}:
                 run.spoke_at = self._still_since
@@ -150,6 +152,7 @@ class Watcher:
         still = now - self._still_since
         if signals.heard:
             still = now - run.spoke_at if state is State.DRAFT else math.inf
+        unreadable = not box.whole if box else bool(run.draft)
         return Sight(
             state=state,
             cause=self.reading.cause or (signals.cause if signals.turn is Turn.API_ERROR else None),
@@ -157,7 +160,7 @@ class Watcher:
             reachable=self.fault is None,
             came_up=run.came_up,
             briefed=run.briefed,
-            draft_unreadable=not box.whole if box else bool(run.draft),
+            draft_unreadable=unreadable and not run.stranded,
             has_news=run.turns > run.briefed_turns,
             spoke_at=spoke_at,
             away=max(0, now - max(spoke_at, run.keys_at)),

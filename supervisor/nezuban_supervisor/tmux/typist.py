@@ -67,10 +67,16 @@ class Typist:
         # Text that vanished before any Enter was covered by a dialog, or deleted.
         return Typed.SUBMITTED if taken() or (entered and self._has_left(text)) else Typed.STUCK
 
-    def withdraw(self, text: str) -> None:
-        """Take our own text out of the box again, if it is all that the box holds."""
-        if _holds(self.read(), plain_text(text)):
+    def withdraw(self, text: str) -> str:
+        """Take our own text out of the box again, if it is all that the box holds.
+
+        No key goes to an agent that is at work. Returns the chip or tail that then stays behind.
+        """
+        text = plain_text(text)
+        if _holds(self.read(), text):
             self.clear()
+        box = self.read().box
+        return box.text if box and not box.whole and _shows(box, text) else ""
 
     def _has_left(self, text: str) -> bool:
         reading = self.read()

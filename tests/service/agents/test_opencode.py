@@ -33,7 +33,7 @@ def starved(process):
 
 
 def test_a_flush_right_behind_the_first_prompt_is_not_lost(site, house):
-    """For a moment opencode shows its welcome screen again, and drops what is pasted into it."""
+    """While it opens its first session, opencode looks idle and may drop a paste."""
     stub = house("opencode")
     # tmux wakes a pane's own process as soon as it is suspended, so a shell stands between.
     command = site.config["residents"]["main"]["command"]
@@ -42,6 +42,7 @@ def test_a_flush_right_behind_the_first_prompt_is_not_lost(site, house):
 
     with starved(opencode):
         site.call("send", name="main", text="let us make a plan", command=False, queue=False)
+        assert site.status()["state"] != "idle" or "let us make a plan" in site.screen()
         site.call("roll_over", name="main", order={"restart": False})
     record = site.ended("manual")
 
