@@ -14,8 +14,7 @@ from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux.typist import Typed, squeeze
 
 _HISTORY_LINES = 500
-_TURN_LAG = 10.0
-_HEAD = 12  # characters of a prompt: few enough for the first row of its echo
+_TURN_LAG = 20.0
 
 
 class Prompter:
@@ -60,13 +59,13 @@ class Prompter:
         return Sent()
 
     def _turn_shows(self, text: str) -> bool:
-        """While it opens its first session, opencode looks idle for seconds."""
+        """While it opens its first session, opencode looks idle, with the prompt alone or none."""
         sight = self._watcher.look()
         if not sight.alive or self._watcher.facts is None:
             return True
         if sight.state in {State.BUSY, State.BLOCKED}:
             return True
-        return squeeze(text)[:_HEAD] in squeeze(self._resident.pane.history(_HISTORY_LINES))
+        return not _letters(text).endswith(_letters(self._watcher.reading.above))
 
     def _make_room(self) -> Reason | None:
         resident, watcher = self._resident, self._watcher
@@ -102,3 +101,7 @@ class Prompter:
         first, _, rest = parts[-1].strip().partition("\n")
         goes_on = re.match(r"\s*\w", rest) is not None and not re.match(r"\s*\n", rest)
         return says_nothing(re.sub(r"\A\W+", "", first)) and not goes_on
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text)

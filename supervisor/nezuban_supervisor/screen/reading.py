@@ -21,22 +21,24 @@ class Reading:
     cause: Cause | None = None
     box: Box | None = None
     detail: str = ""
+    above: str = ""  # the text over the box
 
 
 def classify(rules: RuleSet, screen: Screen) -> Reading:
     layout = find_box(rules.boxes, screen)
     box = layout.box if layout else None
     regions = _regions(rules, screen, layout)
+    above = regions.get(Region.ABOVE, "")
     for rule in rules.rules:
         if rule.region in regions and _possible(rule, box):
             for pattern in rule.pattern:
                 if match := pattern.search(regions[rule.region]):
-                    return Reading(rule.state, rule.name, rule.cause, box, _line_of(match))
+                    return Reading(rule.state, rule.name, rule.cause, box, _line_of(match), above)
     if box is None:
         return Reading(State.UNKNOWN, "no_box")
     if _empty(box):
-        return Reading(State.IDLE, "empty_box", box=box)
-    return Reading(State.DRAFT, "text_in_box", box=box)
+        return Reading(State.IDLE, "empty_box", box=box, above=above)
+    return Reading(State.DRAFT, "text_in_box", box=box, above=above)
 
 
 def _empty(box: Box) -> bool:

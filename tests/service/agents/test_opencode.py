@@ -42,7 +42,7 @@ def test_a_flush_right_behind_the_first_prompt_is_not_lost(site, house):
 
     with starved(opencode):
         site.call("send", name="main", text="let us make a plan", command=False, queue=False)
-        assert site.status()["state"] != "idle" or "let us make a plan" in site.screen()
+        assert site.status()["state"] != "idle" or "OK." in site.screen()
         site.call("roll_over", name="main", order={"restart": False})
     record = site.ended("manual")
 
