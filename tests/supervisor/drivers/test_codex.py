@@ -1,4 +1,5 @@
 import json
+import os
 import tomllib
 from dataclasses import replace
 
@@ -115,3 +116,40 @@ def test_a_dead_agents_rollout_is_found_by_its_id_and_read(driver, place, home, 
 
     assert (signals.transcripts, signals.turns) == ([str(rollout)], 1)
     assert (signals.turn, signals.cause) == (Turn.API_ERROR, cause)
+
+
+@pytest.fixture
+def threads(home):
+    """The lock and rollout of our thread, then those of another Codex, which wrote last."""
+    (home / "thread-writer-locks").mkdir()
+    files = []
+    for written, session in enumerate((SESSION, SESSION[:-1] + "0")):
+        lock = home / "thread-writer-locks" / f"{session}.lock"
+        rollout = home / f"rollout-2026-01-02T03-04-05-{session}.jsonl"
+        lock.touch()
+        rollout.write_text('{"payload": {"source": "cli"}}\n')
+        os.utime(rollout, (written, written))
+        files += [lock, rollout]
+    return files
+
+
+def test_the_rollout_of_another_codex_is_not_ours_while_ours_reads_it(driver, place, threads):
+    lock, rollout, _, theirs = threads
+    signals = Signals()
+
+    with lock.open("a"), rollout.open("a"), theirs.open():
+        driver.listen(place, signals, os.getpid())
+
+    assert (signals.sessions, signals.transcripts) == ([SESSION], [str(rollout)])
+
+
+def test_the_lock_of_another_codex_is_not_ours_while_ours_tries_it(driver, place, threads):
+    lock, _, theirs, _ = threads
+    signals = Signals()
+
+    with lock.with_name(".coordination.lock").open("a"), theirs.open():
+        driver.listen(place, signals, os.getpid())
+    with lock.open("a"):
+        driver.listen(place, signals, os.getpid())
+
+    assert signals.sessions == [SESSION]

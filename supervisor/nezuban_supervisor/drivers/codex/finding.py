@@ -1,6 +1,7 @@
 """Finds the rollout of one Codex process by the files that it holds open.
 
 Its folder or its time would not do: another Codex may be running in the same folder.
+Nor is an open rollout enough, since it may be another's that is only being read.
 """
 
 from contextlib import suppress
@@ -12,6 +13,8 @@ from nezuban_supervisor.drivers.rows import parse, table
 from nezuban_supervisor.drivers.signals import Signals
 
 _ID_LENGTH = 36
+_LOCKS = "thread-writer-locks"
+_TRYING = ".coordination.lock"  # held while Codex tries every thread's lock for a stale one
 
 
 class RolloutFinder:
@@ -24,13 +27,19 @@ class RolloutFinder:
     def find(self, home: Path, signals: Signals, pid: int) -> tuple[str, str | None] | None:
         """The live session's id and, from its first prompt on, its rollout."""
         held = self._held(pid)
+        if any(path.name == _TRYING for path in held):
+            return None
+        locked = [path.stem for path in held if _is_lock(path)]
         with suppress(OSError):
-            if rollouts := [path for path in held if _is_rollout(path) and self._main(path)]:
+            rollouts = [path for path in held if _is_rollout(path)]
+            if (home / _LOCKS).is_dir():  # else it is a Codex that takes no locks
+                rollouts = [path for path in rollouts if path.stem[-_ID_LENGTH:] in locked]
+            if rollouts := [path for path in rollouts if self._main(path)]:
                 # After /new the old one stays open.
                 newest = max(rollouts, key=lambda path: path.stat().st_mtime)
                 return newest.stem[-_ID_LENGTH:], str(newest)
         if not signals.sessions:
-            return next(((path.stem, None) for path in held if _is_lock(path)), None)
+            return (locked[0], None) if locked else None
         if not held and not signals.transcripts:  # it died before its rollout was seen
             session = signals.sessions[-1]
             for path in home.glob(f"sessions/*/*/*/rollout-*-{session}.jsonl"):
@@ -66,7 +75,7 @@ def _session_files(process: psutil.Process) -> list[Path]:
         paths = [Path(file.path) for file in process.open_files()] if process.is_running() else []
     except (psutil.Error, OSError):
         return []
-    return [path for path in paths if _is_rollout(path) or _is_lock(path)]
+    return [path for path in paths if _is_rollout(path) or path.parent.name == _LOCKS]
 
 
 def _is_rollout(path: Path) -> bool:
@@ -75,4 +84,4 @@ def _is_rollout(path: Path) -> bool:
 
 def _is_lock(path: Path) -> bool:
     """Codex takes a thread's lock once it is past its start-up dialogs."""
-    return path.parent.name == "thread-writer-locks" and len(path.stem) == _ID_LENGTH
+    return path.parent.name == _LOCKS and len(path.stem) == _ID_LENGTH
