@@ -27,4 +27,5 @@ def claude_env(home: Path, work: Path, stub_url: str, *, trusted=True) -> dict[s
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
         "DISABLE_AUTOUPDATER": "1",
+        "npm_config_offline": "true",  # it runs `npm view` for its newest version all the same
     }
