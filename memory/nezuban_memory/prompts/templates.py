@@ -16,7 +16,7 @@ from nezuban_memory.prompts.marks import FLUSH_PREFIX
 LANGUAGES = ("en", "ja")
 TYPED_LIMIT = 800  # a longer paste reaches the model as an attachment, which it trusts less
 
-_PACKAGES = ("prompts", "distillation", "companion")
+_PACKAGES = ("prompts", "hints", "distillation", "companion")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 # These are typed as one line, most with a path.
 _TYPED = {"flush": "{note}", "briefing_pointer": "{file}", "flush_invitation": ""}

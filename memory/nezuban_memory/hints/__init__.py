@@ -1,0 +1,1 @@
+"""Excerpts of older memory that go with a prompt."""
