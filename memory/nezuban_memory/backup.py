@@ -22,6 +22,7 @@ from pathlib import Path
 import msgspec
 
 from nezuban_memory.archive.schema import MIGRATIONS, open_archive
+from nezuban_memory.carry.numbering import last_number, raise_last_number
 from nezuban_memory.database import CorruptDatabaseError, explained, open_database
 from nezuban_memory.distillation.schema import MIGRATIONS as PROFILE_MIGRATIONS
 from nezuban_memory.distillation.schema import profile_path
@@ -96,9 +97,11 @@ def restore(folder: MemoryFolder, source: Path, now: datetime) -> Restored:
             previous = backup(folder, None, now) if any(_members(folder)) else None
             known = [source, *_registered(folder), *([Path(previous.path)] if previous else [])]
             folder.create()
+            given = last_number(folder)
             for name in names:
                 sound = not (previous and name in previous.damaged)
                 _put(folder, Path(scratch, name), _home_of(folder, name), sound=sound)
+            raise_last_number(folder, given)
     except OSError as error:
         raise MemoryFaultError(
             f"cannot restore {source}: {error}. Check the permissions and the free disk space, "

@@ -20,7 +20,7 @@ class MemoryFolder:
     """One resident's folder.
 
     `command` is how its agent should spell nezuban in a shell. `outside_strata` is a folder
-    elsewhere that is used in place of its own strata/.
+    elsewhere that is used in place of its own strata/. Without `carry`, no lines are carried.
     """
 
     root: Path
@@ -29,6 +29,7 @@ class MemoryFolder:
     zone: tzinfo = field(default_factory=_local_zone)
     command: str = "nezuban"
     outside_strata: Path | None = None
+    carry: bool = True
 
     @property
     def inbox(self) -> Path:

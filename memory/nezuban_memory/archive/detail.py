@@ -1,9 +1,9 @@
-"""One turn with all its detail (L3), a stratum, or a ledger or diary entry, a page at a time."""
+"""One turn with all its detail (L3), a stratum, a carried line, or a ledger or diary entry."""
 
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 import msgspec
 
@@ -11,6 +11,7 @@ from nezuban_memory.archive.recall import BUDGET
 from nezuban_memory.archive.schema import open_archive, unpack
 from nezuban_memory.archive.scope import parse_period
 from nezuban_memory.archive.turns import find_turn, load_turn, turn_number
+from nezuban_memory.carry.reading import find_line, read_carried
 from nezuban_memory.distillation.diary import read_entry
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
@@ -49,7 +50,7 @@ class Detail(msgspec.Struct, frozen=True):
 
 
 def detail(folder: MemoryFolder, reference: str, now: datetime, *, budget: int = BUDGET) -> Detail:
-    """Look up a turn's id, a time, a stratum's file name or a ledger or diary id (m3, d3).
+    """Look up a turn's id, a time, a stratum's file name or another id: m3, d3 or c3.
 
     `t12/2` is the second page of t12.
     """
@@ -60,7 +61,9 @@ def detail(folder: MemoryFolder, reference: str, now: datetime, *, budget: int =
             if text.id == name:
                 parts = [Part("ledger", text.title, text.body)]
                 return _page(folder, Detail(name, None, text.time, ()), parts, page, budget)
-    if re.fullmatch(r"[cm]\d+", name):
+    if re.fullmatch(r"[cC]\d+", name):
+        return _page(folder, *_carried_line(folder, name), page, budget)
+    if re.fullmatch(r"m\d+", name):
         raise BadInputError(f"cannot show {name}: no confirmed entry has that id. Search again.")
     if re.fullmatch(r"d\d+", name):
         entry = read_entry(folder, name)
@@ -83,6 +86,18 @@ def detail(folder: MemoryFolder, reference: str, now: datetime, *, budget: int =
         also = tuple(f"t{other}" for other in others)
         head = Detail(turn.id, turn.session, turn.time, (), expired=expired, also=also)
         return _page(folder, head, _parts(conn, number), page, budget)
+
+
+def _carried_line(folder: MemoryFolder, name: str) -> tuple[Detail, list[Part]]:
+    """Its text, its closing if it has one, and the strata that have touched it."""
+    carried = read_carried(folder)
+    line = find_line(folder, carried, name)
+    parts = [Part("carried", line.kind, line.text)]
+    if line.closed:
+        parts.append(Part("closed", str(line.closed.date), line.closed.why or "(no reason given)"))
+    history = (f"{c.date} {c.action}: {c.stratum}" for c in carried.changes if c.id == line.id)
+    parts.append(Part("history", "", "\n".join(history)))
+    return Detail(line.id, None, datetime.combine(line.date, time(), folder.zone), ()), parts
 
 
 def _turns_at(conn: sqlite3.Connection, written: str, now: datetime) -> list[int]:

@@ -18,6 +18,8 @@ from nezuban_memory.archive.indexes import drop_diary, drop_tools, refresh_strat
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import EVERYTHING, Scope, scope_sql
 from nezuban_memory.archive.turns import find_turn, load_messages
+from nezuban_memory.carry.quotes import quoting_changes
+from nezuban_memory.carry.reading import read_carried
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.forgetting import Derived, KnownTurn, forget_derived
 from nezuban_memory.distillation.lock import sole_run
@@ -33,7 +35,8 @@ _MOST_LINES = 2000
 class Forgotten(msgspec.Struct, frozen=True):
     """How many turns were erased, and the paths that may still hold their text.
 
-    `files` are saved briefings, drafts and notes; `transcripts` are the agents' own.
+    `files` are saved briefings, drafts and notes; `transcripts` are the agents' own. `carried`
+    holds the ids of carried lines, open or closed, that quote them.
     """
 
     turns: int
@@ -42,6 +45,7 @@ class Forgotten(msgspec.Struct, frozen=True):
     backups: tuple[str, ...] = ()
     transcripts: tuple[str, ...] = ()
     derived: Derived = Derived()
+    carried: tuple[str, ...] = ()
 
 
 def forget(
@@ -121,15 +125,16 @@ def _report(conn: sqlite3.Connection, folder: MemoryFolder, numbers: list[int]) 
         f" WHERE turns.id IN {_CHOSEN}",
         (json.dumps(numbers),),
     ).fetchall()
-    said = (message.text for number in numbers for message in load_messages(conn, number))
+    said = [message.text for number in numbers for message in load_messages(conn, number)]
     lines = {line.strip()[:60] for text in said for line in text.split("\n")}
     telling = sorted(line for line in lines if len(line) >= _TELLING_LENGTH)[:_MOST_LINES]
     backups = conn.execute("SELECT path FROM backups WHERE last_turn >= ?", (min(numbers),))
+    quoting = quoting_changes(read_carried(folder), said)
+    strata = _strata(conn, [row[0] for row in rows], telling) | {each.stratum for each in quoting}
     return Forgotten(
         turns=sum(spoken for _, spoken, _ in rows),
-        strata=_existing(
-            [folder.strata / name for name in _strata(conn, [row[0] for row in rows], telling)]
-        ),
+        strata=_existing([folder.strata / name for name in strata]),
+        carried=tuple(dict.fromkeys(change.id for change in quoting)),
         files=_existing(list(_files(folder, telling))),
         backups=_existing([Path(os.fsdecode(path)) for (path,) in backups]),
         transcripts=_existing([Path(row[2]) for row in rows if row[2]]),

@@ -16,16 +16,21 @@ _POINTER = "next.json"
 
 @dataclass(frozen=True)
 class NextStart:
-    """What the next agent gets in place of the usual briefing. `path` holds the text."""
+    """What the next agent gets in place of the usual briefing. `path` holds the text.
+
+    `at` is when it was set, in seconds since the epoch.
+    """
 
     text: str
     pruned: bool
     path: Path
+    at: float = 0
 
 
 class _Pointer(msgspec.Struct, frozen=True):
     file: str
     pruned: bool
+    at: float = 0
 
 
 def save_prompt(folder: MemoryFolder, text: str, now: datetime, kind: str) -> Path:
@@ -51,7 +56,7 @@ def set_next_start(
         )
     with locked(folder.restarts):
         path = save_prompt(folder, text, now, "pruned" if pruned else "start")
-        start = NextStart(read_text(path), pruned, path)
+        start = NextStart(read_text(path), pruned, path, now.timestamp())
         _point_at(folder, start)
     return start
 
@@ -62,9 +67,10 @@ def pending_start(folder: MemoryFolder) -> NextStart | None:
         pointer = msgspec.json.decode(read_text(folder.restarts / _POINTER), type=_Pointer)
         path = folder.restarts / Path(pointer.file).name
         text = read_text(path)
-    except (MemoryFaultError, msgspec.MsgspecError):
+        at = pointer.at or path.stat().st_mtime
+    except (MemoryFaultError, msgspec.MsgspecError, OSError):
         return None
-    return NextStart(text, pointer.pruned, path) if text.strip() else None
+    return NextStart(text, pointer.pruned, path, at) if text.strip() else None
 
 
 def clear_next_start(folder: MemoryFolder, taken: NextStart | None = None) -> None:
@@ -86,7 +92,7 @@ def take_back(folder: MemoryFolder, start: NextStart, earlier: NextStart | None)
 def _point_at(folder: MemoryFolder, start: NextStart | None) -> None:
     path = folder.restarts / _POINTER
     if start:
-        write_atomic(path, msgspec.json.encode(_Pointer(start.path.name, start.pruned)).decode())
+        write_atomic(path, msgspec.json.encode(_Pointer(start.path.name, start.pruned, start.at)))
     else:
         path.unlink(missing_ok=True)
         sync(folder.restarts)

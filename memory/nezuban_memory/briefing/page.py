@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from nezuban_memory.archive.records import Turn
 from nezuban_memory.briefing.index import index_lines
-from nezuban_memory.budget import ends, one_line, shorten, units
+from nezuban_memory.briefing.lines import LinesPart
+from nezuban_memory.briefing.quoting import Quoter, note_text
+from nezuban_memory.budget import one_line, shorten, units
+from nezuban_memory.carry.folding import Carried
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.masking import mask
 from nezuban_memory.prompts.fence import disarm, fence
 from nezuban_memory.prompts.templates import Templates
 from nezuban_memory.strata.catalog import Card
-from nezuban_memory.strata.reading import read_stratum
-from nezuban_memory.strata.sections import split_ruts
 
 # The most of the budget that each reserved part may take.
 _AGENDA_SHARE = 0.16
@@ -27,7 +28,9 @@ class Page:
     """All that could be said, newest first, and how much of it has been given room.
 
     `rooms` maps a stratum's place in `strata` to the room for its text. A `chat` can run no
-    commands. `collation`, `ledger` and `profile` are parts that are ready as they stand.
+    commands. `collation`, `ledger` and `profile` are parts that are ready as they stand. The parts'
+    shares count from `budget`, and the whole may take `stretch` more. `last` is the place in
+    `turns` of the one that is the agenda.
     """
 
     folder: MemoryFolder
@@ -44,8 +47,21 @@ class Page:
     rooms: dict[int, int] = field(default_factory=dict)
     turns_shown: int = 0
     only_named: set[int] = field(default_factory=set)
+    stretch: int = 0
+    last: int = 0
+    carried: Carried = field(default_factory=Carried)
+    lines: LinesPart | None = None
+    lines_room: int = 0
     _split: dict[int, tuple[str, str]] = field(default_factory=dict)
     _indexes: dict[frozenset[int], str] = field(default_factory=dict)
+
+    @cached_property
+    def _quoter(self) -> Quoter:
+        return Quoter(self.folder, self.words)
+
+    @property
+    def ceiling(self) -> int:
+        return self.budget + self.stretch
 
     @property
     def agenda_room(self) -> int:
@@ -57,9 +73,9 @@ class Page:
     def fitted(self) -> str:
         """Where even the reserved parts are too long, whole ones go, so that no fence is cut."""
         parts = self._all()
-        while len(parts) > 1 and units(_joined(parts)) > self.budget:
+        while len(parts) > 1 and units(_joined(parts)) > self.ceiling:
             del parts[-2 if len(parts) > 3 else -1]
-        return shorten(_joined(parts), self.budget)
+        return shorten(_joined(parts), self.ceiling)
 
     def body_size(self, place: int) -> int:
         return units(disarm(self._parts(place)[0]))
@@ -72,6 +88,7 @@ class Page:
         parts = [
             f"#\n{rules}" if rules.startswith("{") else rules,  # a hook's "{" would open JSON
             "\n\n".join(self._agenda()),
+            self.lines.text if self.lines else "",
             *self._strata(),
             self.collation,
             self.ledger,
@@ -83,7 +100,7 @@ class Page:
         return list(filter(None, parts))
 
     def spare(self) -> int:
-        return self.budget - units(self.text())
+        return self.ceiling - units(self.text())
 
     def _agenda(self) -> Iterator[str]:
         room = int(self.budget * _AGENDA_SHARE)
@@ -91,10 +108,11 @@ class Page:
             yield f"{self.words.say('agenda')}\n{shorten(self.agenda, self.agenda_room)}"
         elif self.turns:
             yield self.words.say("agenda_last_turn")
-            whole = self.turns_shown and 0 not in self.only_named
-            yield self._turn(self.turns[0], None if whole else room)
+            whole = self.turns_shown > self.last and self.last not in self.only_named
+            yield self._turn(self.turns[self.last], None if whole else room)
         else:
-            default = self.words.say("agenda_from_strata" if self.strata else "agenda_first")
+            has_past = self.strata or self.carried.changes
+            default = self.words.say("agenda_from_strata" if has_past else "agenda_first")
             yield f"{self.words.say('agenda')}\n{default}"
 
     def _strata(self) -> Iterator[str]:
@@ -107,10 +125,12 @@ class Page:
             body, ruts = self._parts(place)
             title = one_line(stratum.title, 100)
             mark = one_line(stratum.mark, 20)
-            yield self._fenced(body, room, name, date=stratum.date, title=title, mark=mark)
+            yield self._quoter.quote_note(
+                body, room, name, date=stratum.date, title=title, mark=mark
+            )
             if ruts:
                 share = int(self.budget * _RUT_SHARE)
-                forecasts.append(self._fenced(ruts, share, name, date=stratum.date))
+                forecasts.append(self._quoter.quote(ruts, share, name, date=stratum.date))
         if forecasts:
             yield self.words.say("ruts")
             yield from forecasts
@@ -119,20 +139,19 @@ class Page:
         if place not in self._split:
             name = self.strata[place].name
             try:
-                body = read_stratum(self.folder, self.folder.strata / name).body
+                self._split[place] = note_text(self.folder, name, self.carried)
             except (MemoryFaultError, OSError):  # it has gone since it was listed
-                body = ""
+                self._split[place] = "", ""
                 self.unreadable.append(name)
-            self._split[place] = split_ruts(mask(body))
         return self._split[place]
 
     def _turns(self) -> Iterator[str]:
-        first = 0 if self.agenda else 1
-        if self.turns_shown > first:
+        places = [place for place in range(self.turns_shown) if self.agenda or place != self.last]
+        if places:
             yield self.words.say("turns")
-        for place in range(first, self.turns_shown):
+        for place in places:
             yield self._turn(self.turns[place], _GLIMPSE if place in self.only_named else None)
-        told = max(first, self.turns_shown)
+        told = self.turns_shown + (not self.agenda and self.turns_shown == self.last)
         if told < len(self.turns) and not self.chat:
             before = ("--before", self.turns[told - 1].id) if told else ()
             yield self.words.say("more_turns", command=self.folder.command_line("recall", *before))
@@ -142,7 +161,7 @@ class Page:
             f"{self.words.say(message.role)}: {message.text.strip()}" for message in turn.messages
         ]
         when = f"{turn.time:%Y-%m-%d %H:%M}"
-        text = self._fenced("\n".join(said), room, turn.id, turn=turn.id, time=when)
+        text = self._quoter.quote("\n".join(said), room, turn.id, turn=turn.id, time=when)
         if turn.tools and not self.chat:
             command = self.folder.command_line("detail", turn.id)
             text += "\n" + self.words.say("turn_detail", count=turn.tools, command=command)
@@ -171,16 +190,6 @@ class Page:
             search=line("search", "WORDS"),
             collate=line("strata collate", "WORD,WORD"),
         )
-
-    def _fenced(self, text: str, room: int | None, source: str, **labels: object) -> str:
-        """The text in a fence. If it is over `room`, its middle gives way to a command."""
-        text = disarm(text)
-        if room is None or units(text) <= room:
-            return fence(text, **labels)
-        head, tail = ends(text, room)
-        command = self.folder.command_line("detail", source)
-        cut = self.words.say("cut", count=len(text) - len(head) - len(tail), command=command)
-        return "\n".join([fence(head, **labels), cut, *([fence(tail)] if tail else [])])
 
 
 def _joined(parts: list[str]) -> str:

@@ -38,9 +38,12 @@ def rank_strata(folder: MemoryFolder, agenda: str, limit: int = _RANKED) -> list
     return [Ranked(hit.id, hit.time.date(), hit.title) for hit in hits]
 
 
-def compose_start(folder: MemoryFolder, choices: Choices, *, budget: int = 9500) -> Start:
+def compose_start(
+    folder: MemoryFolder, choices: Choices, *, budget: int = 9500, limit: int | None = None
+) -> Start:
     """A briefing as the person chose it. What cannot fit at all is refused, never dropped."""
-    page = compose_page(folder, choices, budget)
+    page = compose_page(folder, choices, budget, limit)
+    budget = limit if limit and page.stretch else budget
     if units(page.agenda) > page.agenda_room:
         raise BadInputError(
             f"cannot fit an agenda of {units(page.agenda):,} characters: it may have "

@@ -5,7 +5,7 @@ from pathlib import Path
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.marks import BRIEFING_PREFIX, FLUSH_PREFIX, is_ours
-from nezuban_memory.prompts.templates import TYPED_LIMIT, load_templates
+from nezuban_memory.prompts.templates import TYPED_LIMIT, Templates, built_in, load_templates
 
 __all__ = ["briefing_as_prompt", "briefing_pointer", "check_prompts", "flush_prompt", "is_ours"]
 
@@ -15,13 +15,27 @@ def check_prompts(folder: MemoryFolder) -> list[str]:
     return list(load_templates(folder).faults)
 
 
-def flush_prompt(folder: MemoryFolder, note: Path) -> str:
-    """The invitation to propose is left out where a long path needs its room."""
-    words = load_templates(folder)
-    line = FLUSH_PREFIX + words.say("flush", note=note, invitation=words.say("flush_invitation"))
-    if len(line) >= TYPED_LIMIT:
-        line = FLUSH_PREFIX + words.say("flush", note=note, invitation="").rstrip()
-    return _typable(line, note)
+def flush_prompt(folder: MemoryFolder, note: Path, *, crowded: bool = False) -> str:
+    """The fullest wording that the path leaves room for. `crowded` asks to merge carried lines."""
+    lines = flush_wordings(load_templates(folder), folder, note, crowded=crowded)
+    return _typable(next((line for line in lines if len(line) < TYPED_LIMIT), lines[-1]), note)
+
+
+def flush_wordings(
+    words: Templates, folder: MemoryFolder, note: object, *, crowded: bool
+) -> list[str]:
+    """Each form of the flush prompt, best first. The person's own text is never replaced."""
+    if words.texts["flush"] != built_in(folder.language)["flush"]:
+        keys = ["flush"]
+    else:
+        keys = ["flush", "flush_short"] if folder.carry else ["flush_uncarried"]
+    endings = [f" {words.say('flush_crowded')}", ""] if crowded else [""]
+    return [
+        FLUSH_PREFIX + words.say(key, note=note, invitation=invitation).rstrip() + ending
+        for ending in endings
+        for key in keys
+        for invitation in (words.say("flush_invitation"), "")
+    ]
 
 
 def briefing_pointer(folder: MemoryFolder, file: Path) -> str:

@@ -15,11 +15,17 @@ from nezuban_memory.prompts.marks import FLUSH_PREFIX
 
 LANGUAGES = ("en", "ja")
 TYPED_LIMIT = 800  # a longer paste reaches the model as an attachment, which it trusts less
+FLUSH_KEYS = ("flush", "flush_short", "flush_uncarried")
 
 _PACKAGES = ("prompts", "hints", "distillation", "companion")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 # These are typed as one line, most with a path.
-_TYPED = {"flush": "{note}", "briefing_pointer": "{file}", "flush_invitation": ""}
+_TYPED = {
+    **dict.fromkeys(FLUSH_KEYS, "{note}"),
+    "briefing_pointer": "{file}",
+    "flush_invitation": "",
+    "flush_crowded": "",
+}
 _NOTE_NAME_ROOM = 40
 
 
@@ -76,6 +82,8 @@ def check_override(folder: MemoryFolder, key: str, value: object) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError("it holds no text. Give it some in quotes, or remove it.")
     known = set(_PLACEHOLDER.findall(known_texts[key]))
+    if key in FLUSH_KEYS:
+        known.add("invitation")
     if unknown := sorted(set(_PLACEHOLDER.findall(value)) - known):
         offer = ", ".join(f"{{{name}}}" for name in sorted(known)) or "none"
         raise ValueError(f"{{{unknown[0]}}} is no placeholder. Remove it; this one has {offer}.")

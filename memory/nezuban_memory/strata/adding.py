@@ -7,15 +7,22 @@ from pathlib import Path
 
 import msgspec
 
+from nezuban_memory.carry.numbering import number_note
 from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.files import numbered_names, read_bytes, write_new
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import STRATUM
 from nezuban_memory.prompts.templates import load_templates
 from nezuban_memory.strata.catalog import scan_cards
-from nezuban_memory.strata.front_matter import header_lines, other_lines, parse_header, split_header
+from nezuban_memory.strata.front_matter import (
+    header_lines,
+    other_lines,
+    parse_header,
+    split_header,
+    without_carry_fields,
+)
 from nezuban_memory.strata.notes import strata_lock
-from nezuban_memory.strata.reading import is_stratum_name, summaries_in
+from nezuban_memory.strata.reading import is_stratum_name, summaries_in, template_hints
 from nezuban_memory.strata.sections import HEADINGS, has_words
 
 
@@ -42,7 +49,7 @@ def template(folder: MemoryFolder, now: datetime, title: str = "", body: str | N
 def add_stratum(folder: MemoryFolder, text: str, now: datetime, title: str = "") -> Path:
     """Save the person's text under a new name. Without front matter it gains some."""
     header, body = split_header(text)
-    if not (has_words(body) or other_lines(header)):
+    if not (has_words(body, template_hints(folder)) or other_lines(header)):
         raise BadInputError("nothing was written, so no stratum was made. Write under a heading.")
     if not header:
         text = template(folder, now, title, body)
@@ -52,6 +59,10 @@ def add_stratum(folder: MemoryFolder, text: str, now: datetime, title: str = "")
     STRATUM.check(len(text.encode(errors="replace")), "save the text")
     parse_header(split_header(text)[0])  # refuses what could not be read again
     with strata_lock(folder):
+        header, body = split_header(text)
+        body, carrying = number_note(folder, body, now, by_person=True)
+        if carrying:
+            text = f"---\n{without_carry_fields(header)}{header_lines(carrying)}---\n{body}"
         return write_new(folder.strata, f"{now.astimezone(folder.zone):%Y%m%d-%H%M%S}", ".md", text)
 
 

@@ -14,22 +14,32 @@ from contextlib import closing, suppress
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
+from nezuban_memory.carry.bullets import bullets_of
+from nezuban_memory.carry.records import Source
 from nezuban_memory.database import CorruptDatabaseError, explained, open_database, transaction
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
-from nezuban_memory.strata.reading import read_stratum, stratum_stamps
+from nezuban_memory.strata.front_matter import Fields, text_field
+from nezuban_memory.strata.reading import read_parts, stratum_stamps
 
 T = TypeVar("T")
 
-_SCHEMA = """
+_FIRST_SCHEMA = """
     CREATE TABLE cards (
         name BLOB PRIMARY KEY, stamp TEXT NOT NULL, saved REAL NOT NULL, sequence TEXT NOT NULL,
         card BLOB NOT NULL
     );
     CREATE TABLE texts (name BLOB PRIMARY KEY, folded BLOB NOT NULL, body TEXT NOT NULL);
 """
+_WITH_SOURCES = """
+    DELETE FROM cards;
+    DELETE FROM texts;
+    ALTER TABLE cards ADD COLUMN source BLOB;
+"""
+_MIGRATIONS = (_FIRST_SCHEMA, _WITH_SOURCES)
 _SETTLED_NS = 2 * 10**9  # a file this new could change again without its times changing
 
 
@@ -41,9 +51,11 @@ class Card(msgspec.Struct, frozen=True, gc=False):
     tags: tuple[str, ...]
     mark: str
     name: str
+    saved: float = 0
 
 
 _DECODER = msgspec.msgpack.Decoder(Card)
+_SOURCE_DECODER = msgspec.msgpack.Decoder(Source)
 
 
 def fold(text: str) -> str:
@@ -57,6 +69,16 @@ def scan_cards(folder: MemoryFolder) -> tuple[list[Card], list[str]]:
     def query(conn: sqlite3.Connection) -> list[Card]:
         rows = conn.execute("SELECT card FROM cards ORDER BY saved DESC, sequence DESC")
         return [_DECODER.decode(card) for (card,) in rows]
+
+    return _consult(folder, query)
+
+
+def scan_sources(folder: MemoryFolder) -> tuple[list[Source], list[str]]:
+    """What each stratum says of the carried lines, and the files that could not be read."""
+
+    def query(conn: sqlite3.Connection) -> list[Source]:
+        rows = conn.execute("SELECT source FROM cards")
+        return [_SOURCE_DECODER.decode(source) for (source,) in rows]
 
     return _consult(folder, query)
 
@@ -84,7 +106,7 @@ def _consult(folder: MemoryFolder, query: Callable[[sqlite3.Connection], T]) -> 
     path = folder.cache / "strata.db"
     if stamps or os.path.lexists(path):
         try:
-            with explained(path), closing(open_database(path, [_SCHEMA])) as conn:
+            with explained(path), closing(open_database(path, _MIGRATIONS)) as conn:
                 conn.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
                 unreadable = _refresh(conn, folder, stamps)
                 return query(conn), unreadable
@@ -94,7 +116,7 @@ def _consult(folder: MemoryFolder, query: Callable[[sqlite3.Connection], T]) -> 
         except MemoryFaultError:
             pass  # a full or read-only disk makes this slower, and no less right
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as conn:
-        conn.executescript(_SCHEMA)
+        conn.executescript("".join(_MIGRATIONS))
         unreadable = _refresh(conn, folder, stamps)
         return query(conn), unreadable
 
@@ -121,17 +143,40 @@ def _refresh(conn: sqlite3.Connection, folder: MemoryFolder, stamps: dict[str, s
 def _add(conn: sqlite3.Connection, folder: MemoryFolder, name: bytes, stamp: str) -> None:
     path = folder.strata / name.decode()
     settled = time.time_ns() - path.stat().st_ctime_ns > _SETTLED_NS
-    stratum = read_stratum(folder, path)
+    stratum, fields, labelled = read_parts(folder, path)
     tags = tuple(map(_storable, stratum.tags))
-    card = Card(stratum.date, _storable(stratum.title), tags, _storable(stratum.mark), path.name)
-    saved = stratum.saved.timestamp()
+    saved, mark = stratum.saved.timestamp(), _storable(stratum.mark)
+    card = Card(stratum.date, _storable(stratum.title), tags, mark, path.name, saved)
     sequence = re.sub(r"\d+", lambda number: number[0].zfill(12), path.stem)  # -2 before -10
     body = _storable(stratum.body)
+    records = map(msgspec.msgpack.encode, (card, _source(card, fields, labelled)))
     conn.execute(
-        "INSERT INTO cards VALUES (?,?,?,?,?)",
-        (name, stamp if settled else "", saved, _storable(sequence), msgspec.msgpack.encode(card)),
+        "INSERT INTO cards VALUES (?,?,?,?,?,?)",
+        (name, stamp if settled else "", saved, _storable(sequence), *records),
     )
     conn.execute("INSERT INTO texts VALUES (?,?,?)", (name, fold(body).encode(), body))
+
+
+def _source(card: Card, fields: Fields, body: str) -> Source:
+    """Of a stratum that was never numbered, only the open questions can be carried."""
+    order = re.fullmatch(r"[0-9]{1,15}", text_field(fields, "carry_order"))
+    bullets = () if card.mark == "rescue" else bullets_of(body)
+    numbered = bool(order) or any(bullet.labels for bullet in bullets)
+    earlier = fields.get("carry_from", [])
+    return Source(
+        name=card.name,
+        date=card.date,
+        order=int(order[0] if order else card.saved * 1000),
+        numbered=numbered,
+        mark=card.mark,
+        by_person=text_field(fields, "carry_by") == "person",
+        carries_from=tuple([earlier] if isinstance(earlier, str) else earlier),
+        bullets=tuple(
+            replace(bullet, text=_storable(bullet.text))
+            for bullet in bullets
+            if numbered or bullet.kind == "question"
+        ),
+    )
 
 
 def _storable(text: str) -> str:

@@ -19,10 +19,11 @@ _UNCLOSED = re.compile(
 _MARKDOWN = re.compile(r"\n## |\n\n(?![\s#-]|[^\s:：]{1,40} ?[:：]|\Z)")
 _LINE = re.compile(r"^[ \t]*(\w+)[ \t]*[:：](.*(?:\n[ \t]*- .*)*+)", re.MULTILINE)
 _KNOWN = re.compile(
-    r"^[ \t]?[\"']?(?:date|title|tags|saved|stated_date|sessions"
-    r"|mark(?=: *(?:partial|late|rescue)$))[\"']?[ \t]*[:：].*\n(?:(?:[ \t]|- ).*\n)*+",
+    r"^[ \t]?[\"']?(?:date|title|tags|saved|stated_date|sessions|carry_(?:order|by|from)"
+    r"|mark(?=: *(?:partial|late|rescue|carry)$))[\"']?[ \t]*[:：].*\n(?:(?:[ \t]|- ).*\n)*+",
     re.IGNORECASE | re.MULTILINE,
 )
+_CARRY_FIELDS = re.compile(r"^carry_(?:order|by|from) *:.*\n(?:- .*\n)*+", re.MULTILINE)
 
 Fields = dict[str, str | list[str]]
 
@@ -38,6 +39,11 @@ def split_header(text: str) -> tuple[str, str]:
 def other_lines(header: str) -> str:
     """What the header holds besides a stratum's own fields, such as a `summary`."""
     return _KNOWN.sub("", header).strip()
+
+
+def without_carry_fields(header: str) -> str:
+    """The header without the fields that nezuban alone may set, which a copied one may hold."""
+    return _CARRY_FIELDS.sub("", header)
 
 
 def parse_header(header: str, source: object = "the text") -> Fields:

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Literal
 
 from nezuban_memory.budget import one_line
+from nezuban_memory.carry.bullets import without_labels, without_lines
+from nezuban_memory.carry.numbering import number_note
 from nezuban_memory.dates import parse_date
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import locked, numbered_names, read_text, sync, write_new
@@ -24,8 +26,9 @@ from nezuban_memory.strata.front_matter import (
     parse_header,
     split_header,
     text_field,
+    without_carry_fields,
 )
-from nezuban_memory.strata.sections import first_heading, without_hints
+from nezuban_memory.strata.sections import first_heading, rows_of, without_hints
 
 _DATE = re.compile(r"^date[ \t]*[:：].*\n(?![ \t-])", re.MULTILINE | re.IGNORECASE)
 _OUR_FIELDS = re.compile(r"^(?=(?:date|saved|mark)[ \t]*[:：])", re.MULTILINE | re.IGNORECASE)
@@ -119,10 +122,10 @@ def _keep(folder: MemoryFolder, stem: str, text: str, now: datetime, mark: str |
     if "tags" not in fields:
         added["tags"] = []
     theirs = header_lines(added) if added else ""
-    theirs += _OUR_FIELDS.sub("stated_", _DATE.sub("", header, count=1))
-    rest = f"{theirs}---\n\n{body.strip()}\n"
+    theirs += _OUR_FIELDS.sub("stated_", _DATE.sub("", without_carry_fields(header), count=1))
+    body = without_labels(body).strip()
     for path in _stored(folder, stem):
-        if read_text(path).endswith(rest):
+        if without_labels(read_text(path)).endswith(f"{theirs}---\n\n{body}\n"):
             return path
     # A model often does not know the date, so ours counts and its own is kept beside it.
     ours: Fields = {"saved": now.isoformat(timespec="milliseconds")}
@@ -131,12 +134,14 @@ def _keep(folder: MemoryFolder, stem: str, text: str, now: datetime, mark: str |
         ours["stated_date"] = stated
     if mark:
         ours["mark"] = mark
-    return write_new(
-        folder.strata, stem, ".md", f"---\ndate: {now.date()}\n{header_lines(ours)}{rest}"
-    )
+    body, carrying = number_note(folder, body, now)
+    text = f"---\ndate: {now.date()}\n{header_lines(ours | carrying)}{theirs}---\n\n{body}\n"
+    return write_new(folder.strata, stem, ".md", text)
 
 
 def _opening(body: str) -> str:
-    lines = (line.strip(" \t-*>") for line in without_hints(body).split("\n"))
+    """Never a carried line, which would be briefed as a title after it was closed."""
+    rows = rows_of(without_lines(without_hints(body)))
+    lines = (row.text.strip(" \t-*>") for row in rows if not row.opens)
     line = next((line for line in lines if line and not line.startswith(("#", "```"))), "")
     return line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1] + "…"

@@ -9,24 +9,30 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from nezuban_memory.carry.bullets import without_labels
 from nezuban_memory.dates import parse_date
 from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.files import read_text
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import STRATUM
 from nezuban_memory.masking import mask
+from nezuban_memory.prompts.templates import load_templates
 from nezuban_memory.strata.front_matter import (
+    Fields,
     other_lines,
     parse_header,
     parse_tags,
     split_header,
     text_field,
 )
-from nezuban_memory.strata.sections import first_heading, without_hints
+from nezuban_memory.strata.sections import HEADINGS, first_heading, without_hints
 
 
 class Stratum(msgspec.Struct, frozen=True):
-    """One note. `saved` orders a day's notes; `mark` is "", "partial", "late" or "rescue"."""
+    """One note. `saved` orders a day's notes; `mark` says what is unusual about it.
+
+    That is "partial", "late" or "rescue", or "carry" for a person's change to the carried lines.
+    """
 
     date: dt.date
     title: str
@@ -97,21 +103,36 @@ def _listing(folder: MemoryFolder) -> list[os.DirEntry[str]]:
 
 
 def read_stratum(folder: MemoryFolder, path: Path) -> Stratum:
+    return read_parts(folder, path)[0]
+
+
+def read_parts(folder: MemoryFolder, path: Path) -> tuple[Stratum, Fields, str]:
+    """The stratum, its header's fields, and its body with the labels of its carried lines."""
     if not path.is_file():
         raise MemoryFaultError(f"cannot read {path}: it is no file. Remove it or mend the link.")
     header, body = split_header(read_text(path, STRATUM))
     fields = parse_header(header, path)
     modified = dt.datetime.fromtimestamp(path.stat().st_mtime, folder.zone)
     day = parse_date(text_field(fields, "date")) or parse_date(path.stem) or modified.date()
-    return Stratum(
+    if "※" in body:
+        stored = "saved" in fields or "carry_order" in fields
+        body = without_hints(body, template_hints(folder), foreign=not stored)
+    stratum = Stratum(
         date=day,
         title=text_field(fields, "title") or first_heading(body) or path.stem,
         tags=parse_tags(fields.get("tags", "")),
         path=path,
-        body=without_hints(f"{other_lines(header)}\n{body}").strip(),
+        body=without_labels(f"{other_lines(header)}\n{body}").strip(),
         saved=_moment(day, text_field(fields, "saved"), modified),
         mark=text_field(fields, "mark"),
     )
+    return stratum, fields, body
+
+
+def template_hints(folder: MemoryFolder) -> list[str]:
+    """The hints under the template's headings, as this resident words them."""
+    words = load_templates(folder)
+    return [words.say(f"hint_{key}") for key in HEADINGS]
 
 
 def why_unreadable(folder: MemoryFolder, name: str) -> str:

@@ -12,6 +12,7 @@ from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import write_new
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
+from nezuban_memory.prompts.catalog import flush_wordings
 from nezuban_memory.prompts.marks import BRIEFING_PREFIX, FLUSH_PREFIX
 from nezuban_memory.prompts.templates import Templates, load_templates
 from nezuban_memory.strata.front_matter import header_lines
@@ -66,7 +67,7 @@ def write_rescue(folder: MemoryFolder, rescue: Rescue, now: datetime) -> Path:
 
 def _body(folder: MemoryFolder, rescue: Rescue, words: Templates) -> Iterator[str]:
     turns = _turns(rescue)
-    screen = _screen(rescue.screen, words)
+    screen = _screen(folder, rescue.screen, words)
     yield f"## {HEADINGS['standing'][folder.language]}"
     yield mask(words.say("rescue_intro", reason=rescue.reason))
     if rescue.sessions:
@@ -129,12 +130,11 @@ def _quote(text: str, room: int) -> str:
     return "\n".join(f"> {line}" for line in shorten(mask(text.strip()), room).splitlines())
 
 
-def _screen(screen: str, words: Templates) -> str:
+def _screen(folder: MemoryFolder, screen: str, words: Templates) -> str:
     """The screen without colours, and without our prompts however the terminal wrapped them."""
     text = _ESCAPES.sub("", screen)
     for prompt in (
-        FLUSH_PREFIX + words.say("flush", note="\0", invitation=words.say("flush_invitation")),
-        FLUSH_PREFIX + words.say("flush", note="\0", invitation=""),
+        *dict.fromkeys(flush_wordings(words, folder, "\0", crowded=True)),
         BRIEFING_PREFIX + words.say("briefing_pointer", file="\0"),
     ):
         letters = (".{0,600}?" if c == "\0" else re.escape(c) for c in "".join(prompt.split()))

@@ -1,67 +1,173 @@
-"""The headings of a stratum, in both languages."""
+"""The headings of a stratum, in both languages, and the section that each line stands in."""
 
+import itertools
 import re
 import unicodedata
+from collections.abc import Collection, Iterator
+from functools import cache
+from typing import NamedTuple
 
+# The template that a person fills in.
 HEADINGS = {
     "standing": {"en": "Where things stand", "ja": "地層（この日の置き所）"},
     "questions": {"en": "Open questions", "ja": "未決の問い"},
     "ruts": {"en": "Rut forecast", "ja": "轍の予報"},
     "notes": {"en": "Notes", "ja": "経緯メモ"},
 }
+ALL_HEADINGS = {
+    "rules": {"en": "Rules", "ja": "守ること"},
+    "decisions": {"en": "Decisions", "ja": "決めたこと"},
+    "todos": {"en": "To do", "ja": "やること"},
+    "closed": {"en": "Closed", "ja": "済んだこと"},
+    **HEADINGS,
+}
+# What models write in their place.
+_OTHER_NAMES = {
+    "rules": "rule, new rules, standing rules, ルール, 守る事, 守るべきこと",
+    "decisions": "decision, new decisions, decisions made, key decisions, 決めた事, 決定, 決定事項",
+    "todos": "to dos, to do list, やる事, やるべきこと, タスク",
+    "questions": "open question, questions, 未決の問, 未決, 未決事項, 未解決の問い",
+    "closed": "closed lines, closed items, 済んだ事",
+    "standing": "現在地, 現状",
+    "ruts": "rut forecasts",
+}
+PLAIN_LEVEL = 7  # of a heading without a #
 
-_HINT = re.compile(r"^[ \t\u3000]*+(?:(?:[-*+・]|\d+[.)])[ \t\u3000]*+)?※.*\n?", re.MULTILINE)
-_HEADING = re.compile(r"(#{1,6})(?:[ \t\u3000]+|(?=[^\x00-\x7f]))(.+)")
+_CAVEAT = re.compile(r"[ \t\u3000]*+(?:(?:[-*+・]|\d+[.)])[ \t\u3000]*+)?※(.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000]+|(?=[^\x00-\x7f]))(.+)")
+_PLAIN_HEADING = re.compile(r"(?:\*\*[^*]+\*\*[:：]?|__[^_]+__[:：]?|【.+】|■.+|\w[\w -]*[:：])\s*")
+_UNDERLINE = re.compile(r"(?:={3,}|-{3,})\s*")
+_NONE = re.compile(
+    r"(?:none|nothing|nil|n a|(?:no(?: new| open| clear| obvious)? (?:ruts?|rules?|decisions?"
+    r"|questions?|to ?dos?|items?|changes?)))"
+    r"(?: (?:new|so far|yet|today|for now|now|right now|this (?:session|time)|at (?:present"
+    r"|the moment|this time)|noticed|observed|seen|detected|identified|apparent|open|to report"
+    r"|in particular|of note))*"
+    r"|(?:今のところ|いまのところ|現時点で|現在|今回|今日|本日|まだ|特に|とくに|該当|新規|[はも ])*"
+    r"(?:なし|無し|ない|無い|ないです|ありません|見当たらない|見当たりません)"
+    r"|"
+)
 
 
-def without_hints(body: str) -> str:
-    return _HINT.sub("", body)
+class Row(NamedTuple):
+    """A line of a body. Only a heading has a `level`; one that names its `section` `opens` it."""
+
+    text: str
+    level: int = 0
+    title: str = ""
+    section: str | None = None
+    opens: bool = False
+    code: bool = False
 
 
-def has_words(body: str) -> bool:
+def rows_of(body: str) -> Iterator[Row]:
+    """Each line with its section, which ends at the next heading that is not beneath its own."""
+    lines = body.split("\n")
+    section, depth, in_code = None, 0, False
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        fence = line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
+        in_code ^= fence
+        if in_code or fence:
+            yield Row(line, section=section, code=True)
+            continue
+        level, title = _heading(line, following)
+        named = _section_of(title) if level else None
+        if named or 0 < level <= depth:
+            section, depth = named, level if named else 0
+        yield Row(line, level, title, section, opens=named is not None)
+
+
+def without_hints(body: str, hints: Collection[str] = (), *, foreign: bool = False) -> str:
+    """The body without a template's hints. Any other line that starts with ※ is a caveat.
+
+    `hints` are a resident's own wordings. A `foreign` file may come from Sumitsugi's template.
+    """
+    if "※" not in body:
+        return body
+    rows = list(rows_of(body))
+    known = {*hints, *_built_in_hints()}
+    hidden = _opening_caveats(rows) if foreign else set()
+    for place, row in enumerate(rows):
+        found = None if row.code else _CAVEAT.match(row.text)
+        if found and (row.section == "ruts" or found[1].strip() in known):
+            hidden.add(place)
+    return "\n".join(row.text for place, row in enumerate(rows) if place not in hidden)
+
+
+def has_words(body: str, hints: Collection[str] = ()) -> bool:
     """Whether it holds more than hints, empty bullets and the format's own headings."""
-    lines = _lines(without_hints(body))
-    return any(line.strip(" \t\u3000-*") and not _section_of(title) for line, _, title in lines)
+    rows = rows_of(without_hints(body, hints))
+    return any(row.text.strip(" \t\u3000-*") and not row.opens for row in rows)
 
 
 def first_heading(body: str) -> str:
     """The first heading that is not one of the format's own."""
-    titles = (title for _, level, title in _lines(body) if level and not _section_of(title))
-    return next(titles, "")
+    rows = (row for row in rows_of(body) if 0 < row.level < PLAIN_LEVEL and not row.opens)
+    return next((row.title for row in rows), "")
 
 
 def split_ruts(body: str) -> tuple[str, str]:
-    """The body without its rut forecast, and that forecast."""
-    rest: list[str] = []
-    ruts: list[str] = []
-    depth = 0
-    for line, level, title in _lines(body):
-        if level and _section_of(title) == "ruts":
-            depth = level
-            continue
-        if level and (level <= depth or _section_of(title)):
-            depth = 0
-        (ruts if depth else rest).append(line)
-    return "\n".join(rest).strip(), "\n".join(ruts).strip()
+    """The body without its rut forecast, and that forecast. "None so far" is no forecast."""
+    rows = list(rows_of(body))
+    rest = [row.text for row in rows if row.section != "ruts"]
+    ruts = [row.text for row in rows if row.section == "ruts" and not row.opens]
+    forecast = "" if all(map(says_none, ruts)) else "\n".join(ruts).strip()
+    return "\n".join(rest).strip(), forecast
 
 
-def _lines(body: str) -> list[tuple[str, int, str]]:
-    """Each line with its heading level and title; a comment in a code block is no heading."""
-    lines = []
-    in_code = False
-    for line in body.split("\n"):
-        in_code ^= line.lstrip().startswith(("```", "~~~"))
-        found = None if in_code else _HEADING.match(line)
-        lines.append((line, len(found[1]), found[2].strip(" \t")) if found else (line, 0, ""))
-    return lines
+def says_none(text: str) -> bool:
+    """Whether the text has no words, or only says that there is nothing: "None yet", 特になし."""
+    if len(text) > 80:
+        return False
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    return _NONE.fullmatch(" ".join(words)) is not None
+
+
+def _heading(line: str, following: str) -> tuple[int, str]:
+    if found := _HEADING.match(line):
+        return len(found[1]), found[2].strip(" \t")
+    if 0 < len(line) < 60:
+        if _PLAIN_HEADING.fullmatch(line):
+            return PLAIN_LEVEL, line.strip()
+        if line[0].isalnum() and _UNDERLINE.fullmatch(following) and _section_of(line):
+            return 2, line.strip()
+    return 0, ""
 
 
 def _section_of(title: str) -> str | None:
-    stem = _stem(title)
-    return next(
-        (key for key, names in HEADINGS.items() if stem in map(_stem, names.values())), None
-    )
+    return _sections().get(_stem(title))
+
+
+@cache
+def _sections() -> dict[str, str]:
+    return {
+        _stem(name): key
+        for key, names in ALL_HEADINGS.items()
+        for name in (*names.values(), *_OTHER_NAMES.get(key, "").split(","))
+        if name
+    }
 
 
 def _stem(title: str) -> str:
-    return unicodedata.normalize("NFKC", title).casefold().partition("(")[0].strip(" :*#")
+    """The letters of a title, without its number and what follows its name."""
+    name = re.split(r"[(/&,、・]| [-–—] ", unicodedata.normalize("NFKC", title[:200]), maxsplit=1)[
+        0
+    ]
+    return "".join(filter(str.isalpha, name.casefold()))
+
+
+@cache
+def _built_in_hints() -> frozenset[str]:
+    from nezuban_memory.prompts.templates import LANGUAGES, built_in
+
+    return frozenset(
+        built_in(language)[f"hint_{key}"] for language in LANGUAGES for key in HEADINGS
+    )
+
+
+def _opening_caveats(rows: list[Row]) -> set[int]:
+    """Sumitsugi's hints, known by their place: a ※ line opens every one of several sections."""
+    worded = [place for place, row in enumerate(rows) if row.text.strip()]
+    firsts = [after for place, after in itertools.pairwise(worded) if rows[place].opens]
+    templated = len(firsts) > 2 and all(_CAVEAT.match(rows[place].text) for place in firsts)
+    return set(firsts) if templated else set()

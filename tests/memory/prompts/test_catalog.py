@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.catalog import (
     briefing_as_prompt,
     briefing_pointer,
@@ -10,7 +11,7 @@ from nezuban_memory.prompts.catalog import (
     is_ours,
 )
 from nezuban_memory.prompts.templates import LANGUAGES, load_templates
-from nezuban_memory.strata.sections import HEADINGS
+from nezuban_memory.strata.sections import ALL_HEADINGS, HEADINGS
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -21,16 +22,20 @@ def test_the_flush_prompt_is_one_safe_line_that_names_the_note(new_folder, langu
     assert len(prompt) < 800
     assert prompt.isprintable()
     assert [word for word in prompt.split() if ".md" in word] == [str(note)]
-    assert all(names[language] in prompt for names in HEADINGS.values())
+    assert all(names[language] in prompt for key, names in ALL_HEADINGS.items() if key != "notes")
     assert "NOTHING" in prompt
     assert is_ours(prompt)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_each_built_in_template_is_a_valid_override_in_either_language(new_folder, language):
+def test_each_built_in_template_is_a_valid_override_in_either_language(
+    new_folder, language, monkeypatch, tmp_path
+):
     other = next(each for each in LANGUAGES if each != language)
     texts = load_templates(new_folder("b", language=other)).texts
-    folder = new_folder("a", language=language)
+    monkeypatch.chdir(tmp_path)  # the flush's room depends on the length of the inbox's path
+    folder = MemoryFolder(Path("Users/someone/.nezuban/residents/main"), "main", language)
+    folder.create()
     folder.prompts_file.write_text("".join(f"{k} = '''{v}'''\n" for k, v in texts.items()))
     assert check_prompts(folder) == []
     assert load_templates(folder).texts == texts
@@ -71,9 +76,29 @@ def test_a_bad_override_is_reported_and_not_used(folder, text, fault):
     assert flush_prompt(folder, folder.inbox / "n.md") == built_in
 
 
-def test_the_invitation_to_propose_gives_way_to_a_long_path(folder):
-    prompts = [flush_prompt(folder, Path("/" + "d" * length, "n.md")) for length in (170, 260)]
-    assert [("propose" in line, len(line) < 800) for line in prompts] == [
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("length", [70, 130, 180, 280])
+def test_a_long_path_shortens_the_flush_prompt_and_loses_no_heading(new_folder, language, length):
+    folder, note = new_folder("a", language=language), Path("/" + "d" * length, "n.md")
+    usual, crowded = (flush_prompt(folder, note, crowded=flag) for flag in (False, True))
+    for prompt in (usual, crowded):
+        assert len(prompt) < 800
+        assert prompt.count("## ") == 7
+    asks = load_templates(folder).say("flush_crowded")
+    assert asks not in usual
+    assert asks in crowded or length == 280
+
+
+def test_without_carrying_the_flush_asks_for_older_questions_too(new_folder):
+    prompt = flush_prompt(new_folder("a", carry=False), Path("/n.md"))
+    assert all(names["en"] in prompt for names in HEADINGS.values())
+    assert ("older ones too" in prompt, "arried" in prompt) == (True, False)
+
+
+def test_the_persons_own_flush_keeps_its_invitation_unless_the_path_needs_the_room(folder):
+    folder.prompts_file.write_text('flush = "Save to {note} now. {invitation}"')
+    prompts = [flush_prompt(folder, Path("/" + "d" * length, "n.md")) for length in (170, 720)]
+    assert [("Save to" in line, "propose" in line) for line in prompts] == [
         (True, True),
-        (False, True),
+        (True, False),
     ]

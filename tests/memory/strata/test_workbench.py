@@ -21,7 +21,7 @@ def texts(folder, keywords, context=0):
 
 def test_collation_is_exact_merged_and_oldest_first(folder):
     stratum(folder, "a", "0\nＳＱＬite one\n2\nsqlite two\n4\n5\n6\nSQLITE", date="2026-03-01")
-    stratum(folder, "b", f"sqlight\n※ sqlite hint\n鍋 {KEY}", date="2026/1/1", title="Old")
+    stratum(folder, "b", f"sqlight\n鍋 {KEY}", date="2026/1/1", title="Old")
     assert texts(folder, "sqlite、鍋\nSQLite") == [
         "鍋 (masked)",
         "ＳＱＬite one",

@@ -1,0 +1,60 @@
+"""The briefing's part on the carried lines."""
+
+import itertools
+from collections.abc import Collection, Sequence
+
+from nezuban_memory.budget import units
+from nezuban_memory.carry.records import SECTIONS, Line
+from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.prompts.fence import disarm, fence
+from nezuban_memory.prompts.templates import Templates
+
+
+def line_row(line: Line) -> str:
+    return disarm(f"{line.id} {line.date} {line.text}")
+
+
+class LinesPart:
+    """The open lines, in the order in which they claim room: by kind, and then newest first."""
+
+    def __init__(self, folder: MemoryFolder, words: Templates, lines: Sequence[Line]) -> None:
+        self._folder = folder
+        self._words = words
+        self.lines = [line for kind in SECTIONS for line in reversed(lines) if line.kind == kind]
+        self._sizes = [units(line_row(line)) + 1 for line in self.lines]
+        self.shown: list[Line] = []
+        self.text = self._render(self.shown)
+
+    def size(self, kinds: Collection[str] = SECTIONS) -> int:
+        """The room that all lines of these kinds need, beyond what the part takes with none."""
+        rows = sum(n for line, n in zip(self.lines, self._sizes, strict=True) if line.kind in kinds)
+        present = {line.kind for line in self.lines}
+        return rows + sum(self._frame(kind) for kind in present if kind in kinds)
+
+    def fill(self, room: int) -> None:
+        """Show the lines that fit. One that is too long is passed over, and bars no other."""
+        self.shown = []
+        for line, size in zip(self.lines, self._sizes, strict=True):
+            if size <= room:
+                opens = not self.shown or self.shown[-1].kind != line.kind
+                if (cost := size + (self._frame(line.kind) if opens else 0)) <= room:
+                    self.shown.append(line)
+                    room -= cost
+        self.text = self._render(self.shown)
+
+    def _frame(self, kind: str) -> int:
+        return units(self._block(kind, [])) + 1
+
+    def _block(self, kind: str, lines: list[Line]) -> str:
+        return self._words.say(f"carried_{kind}") + "\n" + fence("\n".join(map(line_row, lines)))
+
+    def _render(self, shown: list[Line]) -> str:
+        if not self.lines:
+            return ""
+        parts = [self._words.say("carried")]
+        kinds = itertools.groupby(shown, lambda line: line.kind)
+        parts += (self._block(kind, list(lines)) for kind, lines in kinds)
+        if left := len(self.lines) - len(shown):
+            command = self._folder.command_line("carry list")
+            parts.append(self._words.say("carried_more", count=left, command=command))
+        return "\n".join(parts)

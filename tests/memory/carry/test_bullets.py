@@ -1,0 +1,98 @@
+import pytest
+
+from nezuban_memory.carry.bullets import bullets_of, closed_ids, without_lines
+
+
+def texts(body):
+    return [bullet.text for bullet in bullets_of(body)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "kind"),
+    [
+        ("## Rules", "rule"),
+        ("### RULES:", "rule"),
+        ("# 1. Rules (how I must always work)", "rule"),
+        ("**Rules**", "rule"),
+        ("Rules\n-----", "rule"),
+        ("##守ること", "rule"),
+        ("【守ること】", "rule"),
+        ("## 📌 Decisions & facts", "decision"),
+        ("## **決めたこと**（事実も）", "decision"),
+        ("## To-Do", "todo"),
+        ("#### TODO", "todo"),
+        ("やること：", "todo"),
+        ("## Open Questions ##", "question"),
+        ("## 未決の問い / Open questions", "question"),
+    ],
+)
+def test_a_heading_is_known_however_it_is_written(heading, kind):
+    body = f"# Title\n- no line\n\n{heading}\n- the line\n\n## Where things stand\n- no line"
+    assert [(bullet.kind, bullet.text) for bullet in bullets_of(body)] == [(kind, "the line")]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("* one\n+ two\n\n1. three\n2) four", ["one", "two", "three", "four"]),
+        ("・一つ\n1．二つ\n①三つ\n-四つ", ["一つ", "二つ", "三つ", "四つ"]),
+        ("- one that\n  wraps\n- two that\nwraps", ["one that wraps", "two that wraps"]),
+        ("- 長い行を\n  折り返す", ["長い行を折り返す"]),
+        (
+            "- Deploys:\n  - by day\n\t- never Friday\n- two",
+            ["Deploys: by day; never Friday", "two"],
+        ),
+        ("  - one\n  - two\n   - three", ["one", "two", "three"]),
+        ("Never:\n- push to main\n- force", ["Never: push to main", "Never: force"]),
+        ("**Backend**\n- one\n### Web\n- two", ["one", "two"]),
+        ("**Never push to main**", ["**Never push to main**"]),
+        ("Which one, and\nwhy?\nWho pays?", ["Which one, and why?", "Who pays?"]),
+        ("- run:\n  ```sh\n  # all\n  make\n  ```\n- two", ["run: ```sh # all make ```", "two"]),
+        ("- [ ] open\n- [x] done already", ["open"]),
+        ("- -5 is the least\n- 3.11 or later\n---\n-", ["-5 is the least", "3.11 or later"]),
+        ("- None\n- (none)\n- N/A\n- なし\n\nNothing new.\n特になし。", []),
+        ("- None of it may be public\n- No tabs", ["None of it may be public", "No tabs"]),
+        ("- 金曜は出さない\n※ 緊急時は除く", ["金曜は出さない ※ 緊急時は除く"]),
+    ],
+)
+def test_bullets_are_read_as_models_write_them(written, expected):
+    assert texts(f"## Rules\n{written}") == expected
+
+
+def test_a_heading_in_code_or_in_a_quote_starts_no_list():
+    assert texts("```\n## Rules\n- a\n```\n> ## Rules\n> - b\n# Rules for the kiln\n- c") == []
+
+
+@pytest.mark.parametrize(
+    ("written", "ids", "why"),
+    [
+        ("c12: replaced by c15", "c12", "replaced by c15"),
+        ("**c12** — done", "c12", "done"),
+        ("**C12:** done", "c12", "done"),
+        ("`c12` done", "c12", "done"),
+        ("[c12] done", "c12", "done"),
+        ("ｃ１２：済み（確認した）", "c12", "済み（確認した）"),
+        ("c12は完了", "c12", "は完了"),
+        ("c1, c2 and c4: merged", "c1 c2 c4", "merged"),
+        ("c1・c2: 統合", "c1 c2", "統合"),
+        ("c7-c9: merged", "c7 c8 c9", "merged"),
+        ("c7 - c9 replaces it", "c7", "c9 replaces it"),
+        ("c12", "c12", ""),
+        ("Use Redis (c12): too costly", "c12", "too costly"),
+        ("Redis: replaced by (c15)", "", ""),
+        ("c99x compiles; c++ too", "", ""),
+        ("テストを書いた", "", ""),
+    ],
+)
+def test_a_closing_names_its_ids_and_no_id_of_its_reason(written, ids, why):
+    assert closed_ids(written) == (tuple(ids.split()), why)
+
+
+def test_each_id_of_a_nested_list_is_closed():
+    bullets = bullets_of("## 済んだこと\n- Merged:\n  - c1: a\n  - c2: b\nc3: c")
+    assert [bullet.closes for bullet in bullets] == [("c1",), ("c2",), ("c3",)]
+
+
+def test_a_note_without_its_lines_keeps_all_else():
+    body = "# T\n## Rules\n- a\n## To do\nNone\n## Closed\n- c1: b\n- shipped it\n## Notes\nc"
+    assert without_lines(body) == "# T\n## Closed\n- shipped it\n## Notes\nc"
