@@ -4,6 +4,7 @@ It knows each step by its instructions, and answers from its input alone. These 
 
     I like X. / I hate X.    a taste, stated outright      Had X again.   a taste that only shows
     I am X.                  background, a large change    (in character) the chunk is fiction
+    I want X.                a way of working, stated
 
 `answers[step]` replaces a step's reply, and `faults[step]` lists how its next calls go wrong.
 """
@@ -21,6 +22,7 @@ from tests.support.stubs.server import Stub
 STEPS = (
     *("distill_chunk", "distill_merge", "distill_tastes", "distill_manner", "distill_diary"),
     *("distill_profile", "distill_preferences", "distill_match", "distill_rate"),
+    "distill_sort",
     *("summarise_turn", "chat_fold", "chat_mood"),
 )
 SYNONYMS = {"noodle soup": "ramen"}
@@ -136,12 +138,12 @@ def _layers(given):
 
 
 def _tastes(given):
-    verbs = {"I like": "Likes", "I hate": "Hates", "Had": "Likes"}
+    verbs = {"I like": "Likes", "I hate": "Hates", "Had": "Likes", "I want": "Wants"}
     found = [
         {"text": f"{verbs[verb]} {thing}", "category": "Life", "stated": verb != "Had"}
-        | {"chunks": [int(tag)]}
+        | {"chunks": [int(tag)], "kind": "way" if verb == "I want" else "taste"}
         for tag, note in re.findall(r"\[(\d+)\]([^\[]*)", _inside(given, "reports"))
-        for verb, thing in re.findall(r"(I like|I hate|Had) ([^.]+?)(?: again)?\.", note)
+        for verb, thing in re.findall(r"(I like|I hate|Had|I want) ([^.]+?)(?: again)?\.", note)
     ]
     return {"preferences": found}
 
@@ -181,6 +183,7 @@ ANSWERS = {
     "preferences": _tastes,
     "match": _likeness,
     "rate": _rating,
+    "sort": lambda given: {"ways": [int(n) for n in re.findall(r"(?m)^(\d+)\. Wants", given)]},
     "turn": lambda given: f"In short: {_inside(given)[:30]}",
     "fold": lambda given: f"{_inside(given, 'summary')} {_note(given)['note']}",
     "mood": lambda given: {"mood": "low", "behaviour": "sad" if "awful" in given else "normal"},

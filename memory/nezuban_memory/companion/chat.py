@@ -22,11 +22,12 @@ from nezuban_memory.companion.prompting import dialogue, fitting, system_prompt
 from nezuban_memory.companion.settings import ChatSettings
 from nezuban_memory.companion.tending import Tender
 from nezuban_memory.distillation.calls import Account, Clock, real_time
-from nezuban_memory.distillation.matching import match
 from nezuban_memory.distillation.preferences import PER_MESSAGE, Preference, load_preference
 from nezuban_memory.distillation.profile import load_profile
+from nezuban_memory.distillation.relevance import relevant_tastes
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.distillation.traces import add_trace
+from nezuban_memory.distillation.ways import fitting_ways, load_ways
 from nezuban_memory.engines.chain import Activity, Chain, Piece
 from nezuban_memory.engines.fitting import FRAME, size
 from nezuban_memory.engines.protocol import Engine, Request
@@ -34,6 +35,8 @@ from nezuban_memory.engines.threads import in_background
 from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
+
+_WAYS_SHARE = 16  # of the room in bytes, as characters
 
 
 class Recalling(Struct, frozen=True, tag="recalled"):
@@ -113,8 +116,11 @@ class Companion:
         with open_profile(self.folder) as conn:
             conn.execute("BEGIN")  # one view, whatever is deleted meanwhile
             profile, mind = load_profile(conn), load_mind(conn)
-            preferences = tuple(load_preference(conn, n) for n in match(conn, text, PER_MESSAGE))
-        system = system_prompt(self.folder, profile, mind, preferences)
+            found = relevant_tastes(conn, text, PER_MESSAGE)
+            preferences = tuple(load_preference(conn, number) for number in found)
+            ways = fitting_ways(load_ways(conn), room // _WAYS_SHARE)
+        now = self.clock().astimezone(self.folder.zone)
+        system = system_prompt(self.folder, profile, mind, preferences, ways=ways, today=now.date())
         room -= size(system) + size(text) + 2 * FRAME
         if room < 0:
             raise BadInputError(
@@ -122,7 +128,7 @@ class Companion:
                 "engine's context. Shorten one of them, or raise the engine's \"context\"."
             )
         with open_archive(self.folder) as conn:
-            turn = open_turn(conn, text, self.clock().astimezone(self.folder.zone))
+            turn = open_turn(conn, text, now)
             earlier = exchanges_after(conn, mind.summarised)[:-1]
         kept = fitting(earlier, room)
         self._left_out = len(earlier) - len(kept)

@@ -1,12 +1,15 @@
 """The one request that answers a turn."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from nezuban_memory.companion.conversation import Exchange, Mind
 from nezuban_memory.companion.persona import read_persona
 from nezuban_memory.distillation.background import background_text
+from nezuban_memory.distillation.dating import day_name
 from nezuban_memory.distillation.preferences import Preference
 from nezuban_memory.distillation.profile import Profile, profile_text
+from nezuban_memory.distillation.ways import ways_text
 from nezuban_memory.engines.fitting import FRAME, size
 from nezuban_memory.engines.protocol import Said
 from nezuban_memory.folder import MemoryFolder
@@ -14,8 +17,14 @@ from nezuban_memory.prompts.fence import fence
 from nezuban_memory.prompts.templates import load_templates
 
 
-def system_prompt(
-    folder: MemoryFolder, profile: Profile, mind: Mind, preferences: Sequence[Preference]
+def system_prompt(  # noqa: PLR0913 - one argument for each part
+    folder: MemoryFolder,
+    profile: Profile,
+    mind: Mind,
+    preferences: Sequence[Preference],
+    *,
+    ways: Sequence[str] = (),
+    today: date | None = None,
 ) -> str:
     """What changes least comes first, for engines that cache a prompt's start."""
     words = load_templates(folder)
@@ -25,6 +34,8 @@ def system_prompt(
         words.say("chat_rules", name=folder.name),
         f"{words.say('chat_persona')}\n{persona}",
         observed and f"{words.say('profile_intro')}\n{fence(observed)}",
+        ways_text(words, ways),
+        words.say("chat_today", date=day_name(words, today)) if today else "",
         words.say(f"behaviour_{mind.behaviour}"),
         mind.summary and f"{words.say('chat_summary')}\n{fence(mind.summary)}",
         background_text(words, preferences),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -20,6 +21,7 @@ from nezuban_memory.companion.settings import ChatSettings
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.calls import Clock
 from nezuban_memory.distillation.chunks import spoken_lines
+from nezuban_memory.distillation.dating import day_name
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.distillation.traces import add_trace
 from nezuban_memory.engines.chain import Chain
@@ -97,6 +99,10 @@ class Tender:
             return exchanges_after(conn, time)
 
     def _pieces(self, exchanges: Sequence[Exchange], beside: int) -> list[str]:
-        messages = (message for exchange in exchanges for message in exchange.messages)
-        lines = spoken_lines(load_templates(self.folder), messages)
+        """Each day's turns stand under its date."""
+        words, lines, last = load_templates(self.folder), [], None
+        for exchange in exchanges:
+            if (day := datetime.fromtimestamp(exchange.time, self.folder.zone).date()) != last:
+                lines.append(day_name(words, last := day))
+            lines += spoken_lines(words, exchange.messages)
         return pack(map(disarm, lines), max(self.chain.room - beside - _SLACK, _LEAST_ROOM))

@@ -56,6 +56,12 @@ def _erase_days(conn: sqlite3.Connection, turns: Sequence[KnownTurn]) -> Derived
     touched = sorted({number for diary in diaries for (number,) in conn.execute(query, (diary,))})
     # Each text of a layer grew out of the one before, so all later ones go from its history.
     conn.execute("DELETE FROM changes WHERE preference ISNULL AND diary >= ?", diaries[:1])
+    # Without its question, a reversal would stand beside the preference that it ends.
+    conn.executemany(
+        "DELETE FROM preferences WHERE NOT edited AND id IN (SELECT preference FROM changes"
+        " WHERE diary = ? AND state = 'waiting')",
+        [(diary,) for diary in diaries],
+    )
     conn.executemany("DELETE FROM diaries WHERE id = ?", [(diary,) for diary in diaries])
     conn.execute(
         "DELETE FROM preferences WHERE NOT edited AND id NOT IN (SELECT preference FROM evidence)"

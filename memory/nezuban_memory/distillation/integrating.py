@@ -18,10 +18,17 @@ from nezuban_memory.prompts.fence import fence
 
 _BY_WORDS = 6
 _BY_CATEGORY = 10  # a taste may come back with no word in common
+_WAYS = 30
+_LEAST_FOR_NOTES = 600
+_FENCE = 40
 
 
 class Proposal(Struct, frozen=True):
-    """A change to a layer, or a new preference. It is `guarded` if it undoes the person's edit."""
+    """A change to a layer, or a new preference.
+
+    It is `guarded`, and always waits, if it undoes the person's edit or builds on a change that
+    waits. `further` are the same preference's reversals of other known ones.
+    """
 
     subject: str
     before: str
@@ -29,6 +36,7 @@ class Proposal(Struct, frozen=True):
     guarded: bool = False
     taste: Taste | None = None
     replaces: int | None = None
+    further: tuple["Proposal", ...] = ()
 
 
 class Repeat(Struct, frozen=True):
@@ -39,11 +47,23 @@ class Repeat(Struct, frozen=True):
 
 
 def briefed(steps: Steps, reports: Sequence[str], profile: Profile) -> tuple[str, str]:
-    """All that the integrator sees."""
+    """What every step of the integrator sees."""
     known = fence(profile_text(profile, steps.words), part="profile")
     names = ("distill_diary", "distill_profile", "distill_preferences")
     room = min(steps.room(step, known) for step in names)
     return known, fence(steps.condense(reports, room), part="reports")
+
+
+def diary_material(
+    steps: Steps, material: Sequence[str], notes: Sequence[Note], merged: Sequence[str]
+) -> list[str]:
+    """The diary also reads the notes, which tell what was done: whole if they fit, else merged."""
+    room = steps.room("distill_diary") - sum(map(size, material)) - _FENCE
+    if room < _LEAST_FOR_NOTES:
+        return list(material)
+    whole = steps.pieces([note.note for note in notes], room)
+    text = whole[0] if len(whole) == 1 else steps.condense(merged, room)
+    return [*material, fence(text, part="notes")]
 
 
 def propose_layers(steps: Steps, material: Sequence[str], profile: Profile) -> list[Proposal]:
@@ -71,6 +91,7 @@ def extract_tastes(steps: Steps, material: Sequence[str], notes: Sequence[Note])
             " ".join(twin.category.lower().split()) or "other",
             twin.stated or taste.stated,
             tuple(sorted(sources | (set(twin.chunks) & real.keys()))),
+            twin.kind.strip().lower(),
         )
     return list(tastes.values())
 
@@ -84,22 +105,28 @@ def look_up(steps: Steps, taste: Taste) -> Proposal | Repeat | None:
         sharing = match(conn, taste.text, _BY_WORDS, waiting=True)
         query = "SELECT id FROM preferences WHERE category = ? ORDER BY id DESC LIMIT ?"
         akin = (number for (number,) in conn.execute(query, (taste.category, _BY_CATEGORY)))
-        numbers = list(dict.fromkeys([*sharing, *akin]))
+        query = "SELECT id FROM preferences WHERE kind = 'way' ORDER BY id DESC LIMIT ?"
+        ways = (number for (number,) in conn.execute(query, (_WAYS * (taste.kind == "way"),)))
+        numbers = list(dict.fromkeys([*sharing, *akin, *ways]))
         near = [load_preference(conn, number) for number in numbers]
     proposal = Proposal("preference", "", taste.text, taste=taste)
     new = fence(taste.text, part="new")
     room = steps.room("distill_match", new)
     while size(_listed(near)) > room:
         near.pop()
-    if near:
-        likeness = steps.shaped("distill_match", Likeness, new, fence(_listed(near), part="known"))
-        if 1 <= likeness.number <= len(near):
-            number, old = numbers[likeness.number - 1], near[likeness.number - 1]
-            if likeness.relation == "same":
-                return Repeat(number, taste)
-            if likeness.relation == "opposite":
-                return replace(proposal, before=old.text, guarded=old.edited, replaces=number)
-    return proposal
+    if not near:
+        return proposal
+    likeness = steps.shaped("distill_match", Likeness, new, fence(_listed(near), part="known"))
+    if likeness.relation == "different" or not 1 <= likeness.number <= len(near):
+        return proposal
+    if likeness.relation == "same":
+        return Repeat(numbers[likeness.number - 1], taste)
+    first, *further = (
+        replace(proposal, before=old.text, guarded=old.edited, replaces=numbers[place - 1])
+        for place in dict.fromkeys((likeness.number, *likeness.others))
+        if 1 <= place <= len(near) and (old := near[place - 1])
+    )
+    return replace(first, further=tuple(further))
 
 
 def _untagged(text: str) -> str:

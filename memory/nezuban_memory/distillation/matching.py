@@ -4,6 +4,7 @@ import itertools
 import math
 import sqlite3
 from collections import defaultdict
+from collections.abc import Sequence
 
 from nezuban_memory.archive.terms import query_terms
 from nezuban_memory.budget import shorten
@@ -23,11 +24,16 @@ person user not no don very really just more most much please let get make use
 
 def match(conn: sqlite3.Connection, text: str, limit: int, *, waiting: bool = False) -> list[int]:
     """Best first. Rare words count most; a common word reaches its newest preferences only."""
-    scores = _scores(conn, text)
-    ranked = sorted(scores, key=lambda row: (-scores[row], -row))
     query = "SELECT 1 FROM preferences WHERE id = ? AND waiting <= ?"
-    allowed = (row for row in ranked if conn.execute(query, (row, waiting)).fetchone())
+    rows = ranked(conn, telling_terms(text))
+    allowed = (row for row in rows if conn.execute(query, (row, waiting)).fetchone())
     return list(itertools.islice(allowed, limit))
+
+
+def ranked(conn: sqlite3.Connection, terms: Sequence[str]) -> list[int]:
+    """The preferences that hold any of the terms, best first."""
+    scores = _scores(conn, terms)
+    return sorted(scores, key=lambda row: (-scores[row], -row))
 
 
 def telling_terms(text: str) -> list[str]:
@@ -35,11 +41,11 @@ def telling_terms(text: str) -> list[str]:
     return [term for term in query_terms(shorten(text, _LONGEST_QUERY)) if term not in empty]
 
 
-def _scores(conn: sqlite3.Connection, text: str) -> dict[int, float]:
+def _scores(conn: sqlite3.Connection, terms: Sequence[str]) -> dict[int, float]:
     (newest,) = conn.execute("SELECT coalesce(max(id), 0) FROM preferences").fetchone()
     found: dict[str, set[int]] = {}
     weights: dict[str, float] = {}
-    for term in telling_terms(text)[:_MOST_TERMS]:
+    for term in terms[:_MOST_TERMS]:
         if rows := _having(conn, term):
             count: float = len(rows)
             if count == _ROWS_PER_TERM:  # how far back these reach tells how common it is

@@ -6,17 +6,17 @@ from typing import get_args
 from nezuban_memory.budget import shorten
 from nezuban_memory.companion.persona import read_persona
 from nezuban_memory.distillation.integrating import Proposal
+from nezuban_memory.distillation.questions import plain_question
 from nezuban_memory.distillation.shapes import Asking, Level, Rating
 from nezuban_memory.distillation.steps import Steps
 from nezuban_memory.prompts.fence import fence
 
 _ORDER = (*get_args(Level), "never")
-_MOST_QUESTIONS = {"small": 1, "medium": 2, "large": 5}
 _VOICE = 400
 
 
 def rate(steps: Steps, proposals: Sequence[Proposal], confirm: str) -> Rating:
-    """Every change that must wait is in exactly one of the questions, and no other is in any."""
+    """Each change that must wait has a question of its own, and no other has one."""
     persona = read_persona(steps.folder)
     voice = [fence(shorten(persona, _VOICE), part="voice")] if persona else []
     listed = _listed(proposals, steps.room("distill_rate", *voice))
@@ -25,17 +25,24 @@ def rate(steps: Steps, proposals: Sequence[Proposal], confirm: str) -> Rating:
     if level == "small" and any(proposal.replaces for proposal in proposals):
         level = "medium"
     everything = _ORDER.index(level) >= _ORDER.index(confirm)
-    held = {n for n, proposal in enumerate(proposals, 1) if everything or proposal.guarded}
-    questions: list[Asking] = []
-    for asking in rating.questions:
-        about = held.intersection(asking.about)
-        last = len(questions) + 1 >= _MOST_QUESTIONS[level]
-        if about and (about == held or not last):  # else the last one is needed for the rest
-            questions.append(Asking(asking.question.strip(), tuple(sorted(about))))
-            held -= about
-    if held:
-        questions.append(Asking(steps.words.say("distill_question"), tuple(sorted(held))))
+    held = [
+        number
+        for number, proposal in enumerate(proposals, 1)
+        if proposal.guarded or (everything and (confirm == "small" or not _is_stated(proposal)))
+    ]
+    # A question about several changes does not say what a yes to one of them approves.
+    worded = {each.about: each.question.strip() for each in reversed(rating.questions)}
+    questions = (Asking(worded.get((n,)) or _plain(steps, proposals[n - 1]), (n,)) for n in held)
     return Rating(level, rating.summary.strip(), tuple(questions))
+
+
+def _plain(steps: Steps, proposal: Proposal) -> str:
+    return plain_question(steps.words, proposal.subject, proposal.before, proposal.after)
+
+
+def _is_stated(proposal: Proposal) -> bool:
+    """Said outright, and at no other preference's cost."""
+    return bool(proposal.taste and proposal.taste.stated and not proposal.replaces)
 
 
 def _listed(proposals: Sequence[Proposal], room: int) -> str:

@@ -18,6 +18,7 @@ from nezuban_memory.distillation.integrating import (
     Proposal,
     Repeat,
     briefed,
+    diary_material,
     extract_tastes,
     look_up,
     propose_layers,
@@ -29,6 +30,7 @@ from nezuban_memory.distillation.progress import STEPS_AFTER_CHUNKS, Progress, S
 from nezuban_memory.distillation.rating import rate
 from nezuban_memory.distillation.schema import open_profile, questions_waiting
 from nezuban_memory.distillation.settings import DistillSettings
+from nezuban_memory.distillation.sorting import sort_preferences
 from nezuban_memory.distillation.steps import Steps
 from nezuban_memory.distillation.traces import add_trace
 from nezuban_memory.engines.chain import Chain
@@ -61,19 +63,20 @@ class Distiller:
     clock: Clock = real_time
 
     def run(self, watcher: Watcher = lambda _: None, *, least: int = 1) -> Distilled:
-        """Does nothing with under `least` chunks, unless an earlier run left work half done."""
+        """Distils no day with under `least` chunks, unless an earlier run left work half done."""
         folder, settings = self.folder, self.settings
         with sole_run(folder, "distil"):
             chunks = pending_chunks(folder, settings.silence, self.clock())
             with open_profile(folder) as conn:
                 begun = conn.execute("SELECT 1 FROM steps").fetchone()
-            if len(chunks) < (1 if begun else least):
-                return Distilled(questions=questions_waiting(folder))
-            days = [list(each) for _, each in itertools.groupby(chunks, lambda chunk: chunk.day)]
             account = Account(folder, "distill", self.clock, settings.calls_per_night)
             chain = Chain(self.engines, account)
             words = load_templates(folder)
             steps = Steps(folder, words, chain, self.clock, self.traces, settings.pause)
+            if len(chunks) < (1 if begun else least):
+                sort_preferences(steps)
+                return Distilled(questions=questions_waiting(folder))
+            days = [list(each) for _, each in itertools.groupby(chunks, lambda chunk: chunk.day)]
             total = len(chunks) + STEPS_AFTER_CHUNKS * len(days)
             progress = Progress("running", self.clock().astimezone(folder.zone), 0, total)
             return _Run(steps, settings, watcher, progress).through(days)
@@ -95,6 +98,8 @@ class _Run:
                 while not self._distil(chunks):
                     self.begun = start
                 self.begun = start + len(chunks) + STEPS_AFTER_CHUNKS
+            self.steps.day = None
+            sort_preferences(self.steps)
         except MemoryFaultError as error:
             with suppress(MemoryFaultError):
                 self._tell(state="failed", error=str(error))
@@ -126,6 +131,7 @@ class _Run:
 
     def _work(self, chunks: list[Chunk]) -> Day:
         steps, today = self.steps, chunks[0].day
+        steps.day = today
         notes = []
         for chunk in chunks:
             self._begin("chunk", today)
@@ -136,28 +142,37 @@ class _Run:
         reports = observe(steps, chunks, merged)
         with open_profile(steps.folder) as conn:
             profile = load_profile(conn, draft=True)
+            in_force = {layer.name: layer.text for layer in load_profile(conn).layers}
             rows = conn.execute("SELECT subject FROM changes WHERE state = 'waiting'")
             waiting = {subject for (subject,) in rows}
         self._begin("diary", today)
         material = briefed(steps, reports, profile)
-        diary = steps.prose("distill_diary", *material)
+        diary = steps.prose("distill_diary", *diary_material(steps, material, notes, merged))
         if all(note.fiction for note in notes):
-            return Day(chunks, notes, diary)
+            return Day(chunks, notes, diary, trust_stated=self.settings.confirm != "small")
         self._begin("profile", today)
         layers = propose_layers(steps, material, profile)
         self._begin("preferences", today)
         found = [look_up(steps, taste) for taste in extract_tastes(steps, material, notes)]
         proposals = [layer for layer in layers if layer.subject not in waiting]
-        proposals += [each for each in found if isinstance(each, Proposal)]
+        for each in found:
+            proposals += [each, *each.further] if isinstance(each, Proposal) else []
+        amendments = [
+            replace(layer, before=in_force[layer.subject], guarded=True)
+            for layer in layers
+            if layer.subject in waiting
+        ]
         self._begin("rate", today)
+        changes, confirm = [*proposals, *amendments], self.settings.confirm
         return Day(
             chunks,
             notes,
             diary,
             proposals,
-            amendments=[layer for layer in layers if layer.subject in waiting],
+            amendments,
             repeats=[each for each in found if isinstance(each, Repeat)],
-            rating=rate(steps, proposals, self.settings.confirm) if proposals else None,
+            rating=rate(steps, changes, confirm) if changes else None,
+            trust_stated=confirm != "small",
         )
 
     def _begin(self, step: Step, day: date) -> None:
@@ -175,4 +190,5 @@ def _basis(conn: sqlite3.Connection) -> object:
     preferences = conn.execute(
         "SELECT count(*), total(waiting), group_concat(iif(edited, text, NULL)) FROM preferences"
     )
-    return load_profile(conn), load_profile(conn, draft=True), preferences.fetchone()
+    waiting = conn.execute("SELECT id FROM changes WHERE state = 'waiting'").fetchall()
+    return load_profile(conn), load_profile(conn, draft=True), preferences.fetchone(), waiting

@@ -134,6 +134,12 @@ MIGRATIONS = (
         behaviour TEXT NOT NULL
     );
     """,
+    """
+    -- 'taste' or 'way'. It is NULL until an engine has sorted it, and is guessed meanwhile.
+    ALTER TABLE preferences ADD COLUMN kind TEXT;
+    CREATE INDEX preferences_by_kind ON preferences (kind);
+    CREATE INDEX changes_reversing ON changes (replaces) WHERE state = 'waiting';
+    """,
 )
 
 

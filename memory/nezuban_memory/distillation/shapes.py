@@ -28,12 +28,13 @@ class Layers(Struct, frozen=True):
 
 
 class Taste(Struct, frozen=True):
-    """`chunks` are the numbers of the notes that show it."""
+    """`chunks` are the numbers of the notes that show it. Any other `kind` is guessed."""
 
     text: Annotated[str, Meta(pattern=r"\w", max_length=LONGEST_PREFERENCE)]
     category: Annotated[str, Meta(max_length=60)]
     stated: bool
     chunks: tuple[int, ...] = ()
+    kind: Annotated[str, Meta(extra_json_schema={"enum": ["taste", "way"]})] = ""
 
 
 class Tastes(Struct, frozen=True):
@@ -43,10 +44,17 @@ class Tastes(Struct, frozen=True):
 
 
 class Likeness(Struct, frozen=True):
-    """How a taste stands to the known preference with that number."""
+    """How a taste stands to the known preference with that number, and `others` that it ends."""
 
     relation: Literal["same", "opposite", "different"]
     number: int = 0
+    others: tuple[int, ...] = ()
+
+
+class Ways(Struct, frozen=True):
+    """The numbers of the preferences that are ways of working."""
+
+    ways: tuple[int, ...]
 
 
 class Asking(Struct, frozen=True):

@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import msgspec
 
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.calls import Clock
+from nezuban_memory.distillation.dating import date_line
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.distillation.traces import add_trace
 from nezuban_memory.engines.chain import Chain, Check
@@ -26,7 +28,7 @@ _ROUNDS = 6
 
 @dataclass
 class Steps:
-    """A step is named as its template is."""
+    """A step is named as its template is. Each is told the `day` that is being distilled."""
 
     folder: MemoryFolder
     words: Templates
@@ -35,6 +37,7 @@ class Steps:
     traces: bool = True
     pause: float = 0
     _fresh: bool = True
+    day: date | None = None
 
     def room(self, step: str, *beside: str) -> int:
         """What is left for the step's material, beside its instructions and those texts."""
@@ -72,7 +75,8 @@ class Steps:
         )
 
     def _system(self, step: str) -> str:
-        return f"{self.words.say(step)}\n\n{self.words.say('distill_rules')}"
+        dated = [date_line(self.words, self.day)] if self.day else []
+        return "\n\n".join([self.words.say(step), self.words.say("distill_rules"), *dated])
 
     def _ask(self, step: str, request: Request, check: Check) -> str:
         key = hashlib.sha256(msgspec.json.encode(request)).digest()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from nezuban_memory.archive.turns import load_messages
 from nezuban_memory.budget import one_line
 from nezuban_memory.distillation.calls import Account, Clock, real_time
 from nezuban_memory.distillation.chunks import spoken_lines
+from nezuban_memory.distillation.dating import date_line
 from nezuban_memory.distillation.lock import sole_run
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.distillation.settings import SummarySettings
@@ -91,10 +93,15 @@ class Summariser:
         words = load_templates(self.folder)
         with open_archive(self.folder) as conn:
             lines = [disarm(line) for line in spoken_lines(words, load_messages(conn, turn))]
+            began = conn.execute("SELECT time FROM turns WHERE id = ?", (turn,)).fetchone()
+        if began is None:  # it was forgotten meanwhile
+            return
+        dated = date_line(words, datetime.fromtimestamp(began[0], self.folder.zone).date())
         length = min(int(sum(map(len, lines)) * self.settings.length), _LONGEST)
-        room = chain.room - size(words.say("summarise_turn")) - 2 * FRAME - 100
+        room = chain.room - size(words.say("summarise_turn") + dated) - 2 * FRAME - 100
         pieces = pack(lines, max(room, _SHORTEST))
         system = words.say("summarise_turn", length=max(length // len(pieces), 40))
+        system += f"\n\n{dated}"
         replies = [chain.ask(Request(system, (Said("user", fence(each)),))) for each in pieces]
         summary = one_line(mask(" ".join(reply.text for reply in replies)), length * 3 // 2)
         with open_archive(self.folder) as conn:

@@ -25,7 +25,10 @@ def list_(*, folder: MemoryFolder, as_json: bool) -> None:
         return
     for question in waiting:
         show(f"{question.id} {question.text}", 0)
-        show_changes(question.changes)
+        for change in question.changes:
+            if len(question.changes) > 1:
+                show(f"{change.id} alone:")
+            show_changes([change])
     how = f"Answer: nezuban questions answer -r {folder.name} ID --yes, --no or --correct TEXT"
     say(how if waiting else "No question waits.")
 
@@ -40,7 +43,7 @@ def list_(*, folder: MemoryFolder, as_json: bool) -> None:
 def answer(  # noqa: PLR0913 - one argument for each option
     reference: str, *, folder: MemoryFolder, yes: bool, no: bool, correct: str | None, as_json: bool
 ) -> None:
-    """Answer one question."""
+    """Answer one question, or one change of it."""
     only_the_person()
     if yes == (no or correct is not None):
         raise UsageError("cannot tell your answer. Give one of --yes, --no and --correct TEXT.")

@@ -21,7 +21,7 @@ from nezuban_memory.companion.persona import read_persona, write_persona
 from nezuban_memory.distillation.diary import read_diary
 from nezuban_memory.distillation.profile import read_profile
 from nezuban_memory.distillation.questions import waiting_questions
-from tests.memory.distillation.days import layers, tastes
+from tests.memory.distillation.days import first_format, layers, tastes
 from tests.service.console.browsing import ConsoleSite
 from tests.service.console.knowing import add_companion, distil, talked
 from tests.service.console.test_pages import crawl
@@ -210,7 +210,7 @@ def test_a_long_backlog_is_suggested_without_being_counted(console, name):
 def test_questions_wait_on_home_and_are_answered_in_place(phone, console, model, name):
     folder = console.folder(name)
     write_persona(folder, "You speak like a sailor.")
-    talked(console, name, "I am a pilot.", "I like tea.")
+    talked(console, name, "I am a pilot.", "Had tea again.")
     distil(console, name)
     assert "like a sailor" in model.calls("rate")[-1].given
     stale = {"id": "q1", "seen": "what an earlier night asked"}
@@ -232,6 +232,25 @@ def test_questions_wait_on_home_and_are_answered_in_place(phone, console, model,
     expect(phone.locator("#c1")).to_contain_text("I fly kites.")
     tap(phone.locator("#c1"), "Delete")
     until(lambda: not read_profile(folder).corrections)
+
+
+def test_each_change_of_a_bundle_is_answered_alone_and_a_kind_is_changed(phone, console, name):
+    folder = console.folder(name)
+    first_format(folder, bundled=["Likes tea", "Likes rain", "Likes owls", "Likes figs"])
+    phone.goto(f"/r/{name}/questions")
+    tap(phone.locator('[data-change="q1.1"]'), "Drop this")
+    expect(phone.locator("#q1")).not_to_contain_text("tea")
+    tap(phone.locator('[data-change="q1.2"]'), "Keep this")
+    expect(phone.locator("#q1")).not_to_contain_text("rain")
+    assert list(tastes(folder)) == ["Likes rain"]
+    tap(phone, "Yes to all")
+    expect(phone.locator("#questions")).to_contain_text("No question waits")
+    assert len(tastes(folder)) == 3
+    phone.goto(f"/r/{name}/preferences/p2")
+    tap(phone, "Always tell it")
+    expect(phone.locator("main")).to_contain_text("A way of working")
+    wrong = {"id": "p2", "kind": "rule"}
+    assert console.device().post(f"/r/{name}/preferences/mark", data=wrong).status_code == 400
 
 
 def test_the_diary_is_read_by_date_edited_and_deleted(phone, console, model, name):

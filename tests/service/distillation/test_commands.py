@@ -15,7 +15,7 @@ from nezuban_memory.distillation.diary import read_diary
 from nezuban_memory.distillation.progress import read_progress, standing
 from nezuban_memory.distillation.settings import DistillSettings
 from nezuban_memory.folder import MemoryFolder
-from tests.memory.distillation.days import layers, tastes
+from tests.memory.distillation.days import first_format, layers, tastes
 from tests.memory.talk import Talk
 from tests.support.engine import ScriptedEngine
 from tests.support.site import until
@@ -46,7 +46,7 @@ def talked(site, *texts):
 
 
 def test_from_talk_to_answers_and_edits(site, model):
-    talked(site, "I am a pilot.", "I like tea.")
+    talked(site, "I am a pilot.", "Had tea again.")
     assert site.json("distill", "--after-rollover")["chunks"] == 0
     run = site.run("distill")
     assert "writing the diary" in run.stderr
@@ -60,10 +60,30 @@ def test_from_talk_to_answers_and_edits(site, model):
     shown = site.run("profile", "show").stdout
     assert ("Terse." in shown, "I fly kites." in shown) == (True, True)
     assert "d1 t2" in site.run("preferences", "show", "p1").stdout
-    assert "I like tea" in site.json("diary", "show", "2025/3/1")["entries"][0]["text"]
+    assert "Had tea" in site.json("diary", "show", "2025/3/1")["entries"][0]["text"]
     assert "--- input" in site.run("traces", "show", "x1").stdout
     assert site.json("engines", "usage")["usage"][0]["calls"] == len(model.calls())
     assert "With them: d1, p1" in site.run("forget", "t2", "--yes").stdout
+
+
+def test_one_change_of_a_bundle_is_answered_alone(site, model):
+    first_format(folder := talked(site, "Hello."), bundled=["Likes tea", "Likes rain"])
+    assert "q1.2 alone:\n  + preference: Likes rain" in site.run("questions", "list").stdout
+    site.run("questions", "answer", "q1.1", "--no")
+    (question,) = site.json("questions", "list")["questions"]
+    site.run("questions", "answer", question["changes"][0]["id"], "--yes")
+    assert list(tastes(folder)) == ["Likes rain"]
+
+
+def test_a_taste_that_is_marked_as_a_way_of_working_is_briefed(site, model):
+    talked(site, "I like tea.", "I like tables.")
+    site.run("distill")
+    assert "Likes tables" not in site.run("briefing").stdout
+    site.run("preferences", "mark", "p2", "way", env={"NEZUBAN_RESIDENT": "main"}, status=3)
+    site.run("preferences", "mark", "p2", "way")
+    assert "- Likes tables" in site.run("briefing").stdout
+    listed = site.json("preferences", "list", "--kind", "way")["preferences"]
+    assert [(each["id"], each["kind"]) for each in listed] == [("p2", "way")]
 
 
 def test_a_night_that_fails_says_why_in_one_line_without_the_key(site, model):

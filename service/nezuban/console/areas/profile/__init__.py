@@ -68,6 +68,12 @@ def edit_preference(visit: Visit) -> Response:
     return visit.done(visit.t("common.saved"), go=".")
 
 
+@area.post("/r/{name}/preferences/mark")
+def mark_preference(visit: Visit) -> Response:
+    preferences.set_kind(visit.folder, visit.text("id"), visit.text("kind"))
+    return visit.done(visit.t("common.saved"), go=".")
+
+
 @area.post("/r/{name}/preferences/delete")
 def delete_preference(visit: Visit) -> Response:
     preferences.delete_preference(visit.folder, visit.text("id"))

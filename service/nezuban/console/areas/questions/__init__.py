@@ -40,7 +40,7 @@ def _answered(visit: Visit, word: str) -> Response:
 
 @area.post("/r/{name}/questions/yes")
 def yes(visit: Visit) -> Response:
-    """A later night can add to what a question decides, and a yes is only for what was shown."""
+    """A later night can replace a question, and a yes is only for what was shown."""
     if visit.text("seen") not in {digest(repr(each)) for each in waiting_questions(visit.folder)}:
         raise TurnedAwayError(409, "questions.changed")
     agree(visit.folder, visit.text("id"))
