@@ -37,7 +37,9 @@ def require_person(doing: str, why: str, instead: str = "Run it in your own shel
 def memory_folder(home: Home, config: Config, name: str) -> MemoryFolder:
     command = shlex.join(own_command())
     strata = outside_strata(home, config, name)
-    return MemoryFolder(home.memory_of(name), name, config.language, config.zone, command, strata)
+    carry = name not in config.residents or config.residents[name].carry
+    root = home.memory_of(name)
+    return MemoryFolder(root, name, config.language, config.zone, command, strata, carry)
 
 
 def outside_strata(home: Home, config: Config, name: str) -> Path | None:

@@ -9,6 +9,7 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -129,7 +130,7 @@ def _report(conn: sqlite3.Connection, folder: MemoryFolder, numbers: list[int]) 
     lines = {line.strip()[:60] for text in said for line in text.split("\n")}
     telling = sorted(line for line in lines if len(line) >= _TELLING_LENGTH)[:_MOST_LINES]
     backups = conn.execute("SELECT path FROM backups WHERE last_turn >= ?", (min(numbers),))
-    quoting = quoting_changes(read_carried(folder), said)
+    quoting = quoting_changes(read_carried(replace(folder, carry=True)), said)
     strata = _strata(conn, [row[0] for row in rows], telling) | {each.stratum for each in quoting}
     return Forgotten(
         turns=sum(spoken for _, spoken, _ in rows),

@@ -37,8 +37,7 @@ def _updated(folder: MemoryFolder, start: NextStart, limit: int) -> str:
     if not cards:
         return start.text
     words, carried = load_templates(folder), read_carried(folder)
-    names = {card.name for card in cards}
-    changed = {change.id for change in carried.changes if change.stratum in names}
+    changed = {change.id for change in carried.changes_in(card.name for card in cards)}
     fresh = [line for line in carried.open if line.id in changed]
     stale = tuple(f"{line.id} {line.date} " for line in carried.lines if line.id in changed)
     current = set(map(line_row, fresh))

@@ -9,18 +9,25 @@ from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.fence import disarm, fence
 from nezuban_memory.prompts.templates import Templates
 
+_OUTSIZED = 500
+
 
 def line_row(line: Line) -> str:
     return disarm(f"{line.id} {line.date} {line.text}")
 
 
+def in_briefing_order(lines: Sequence[Line]) -> list[Line]:
+    """By kind, and then newest first."""
+    return [line for kind in SECTIONS for line in reversed(lines) if line.kind == kind]
+
+
 class LinesPart:
-    """The open lines, in the order in which they claim room: by kind, and then newest first."""
+    """The open lines, and those of them that have been given room."""
 
     def __init__(self, folder: MemoryFolder, words: Templates, lines: Sequence[Line]) -> None:
         self._folder = folder
         self._words = words
-        self.lines = [line for kind in SECTIONS for line in reversed(lines) if line.kind == kind]
+        self.lines = in_briefing_order(lines)
         self._sizes = [units(line_row(line)) + 1 for line in self.lines]
         self.shown: list[Line] = []
         self.text = self._render(self.shown)
@@ -32,14 +39,15 @@ class LinesPart:
         return rows + sum(self._frame(kind) for kind in present if kind in kinds)
 
     def fill(self, room: int) -> None:
-        """Show the lines that fit. One that is too long is passed over, and bars no other."""
+        """Show lines in their order, as far as they fit. An outsized one bars no other."""
         self.shown = []
         for line, size in zip(self.lines, self._sizes, strict=True):
-            if size <= room:
-                opens = not self.shown or self.shown[-1].kind != line.kind
-                if (cost := size + (self._frame(line.kind) if opens else 0)) <= room:
-                    self.shown.append(line)
-                    room -= cost
+            opens = not self.shown or self.shown[-1].kind != line.kind
+            if (cost := size + (self._frame(line.kind) if opens else 0)) <= room:
+                self.shown.append(line)
+                room -= cost
+            elif size < _OUTSIZED:
+                break
         self.text = self._render(self.shown)
 
     def _frame(self, kind: str) -> int:

@@ -6,8 +6,11 @@ that depends only on the bullet. So reading never has to write, and never shifts
 """
 
 import datetime as dt
+import itertools
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -64,6 +67,16 @@ class Carried:
 
     def get(self, identifier: str) -> Line | None:
         return self._lines.get(identifier)
+
+    def changes_in(self, strata: Iterable[str]) -> tuple[Change, ...]:
+        """What the strata with these names or paths did."""
+        names = dict.fromkeys(Path(each).name for each in strata)
+        return tuple(change for name in names for change in self._by_stratum.get(name, ()))
+
+    @cached_property
+    def _by_stratum(self) -> dict[str, list[Change]]:
+        grouped = itertools.groupby(self.changes, lambda change: change.stratum)
+        return {name: list(changes) for name, changes in grouped}
 
     def label_of(self, identifier: str, verb: str = "") -> Label:
         return Label(identifier, self._tags[identifier], verb)

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 
 from nezuban_memory.carry.folding import Carried
 from nezuban_memory.carry.records import Line
-from nezuban_memory.errors import BadInputError
+from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.strata.catalog import scan_sources
 
@@ -13,6 +14,13 @@ from nezuban_memory.strata.catalog import scan_sources
 def read_carried(folder: MemoryFolder) -> Carried:
     """The lines as the strata now have them. With carrying off there are none."""
     return Carried(*scan_sources(folder)) if folder.carry else Carried()
+
+
+def readable_carried(folder: MemoryFolder) -> Carried:
+    """The same for a report, which must not fail because the strata cannot be listed."""
+    with suppress(MemoryFaultError):
+        return read_carried(folder)
+    return Carried()
 
 
 def find_line(folder: MemoryFolder, carried: Carried, reference: str) -> Line:

@@ -26,7 +26,7 @@ _OTHER_NAMES = {
     "rules": "rule, new rules, standing rules, ルール, 守る事, 守るべきこと",
     "decisions": "decision, new decisions, decisions made, key decisions, 決めた事, 決定, 決定事項",
     "todos": "to dos, to do list, やる事, やるべきこと, タスク",
-    "questions": "open question, questions, 未決の問, 未決, 未決事項, 未解決の問い",
+    "questions": "open question, question, questions, 未決の問, 未決, 未決事項, 未解決の問い",
     "closed": "closed lines, closed items, 済んだ事",
     "standing": "現在地, 現状",
     "ruts": "rut forecasts",
@@ -71,7 +71,7 @@ def rows_of(body: str) -> Iterator[Row]:
             yield Row(line, section=section, code=True)
             continue
         level, title = _heading(line, following)
-        named = _section_of(title) if level else None
+        named = section_of(title) if level else None
         if named or 0 < level <= depth:
             section, depth = named, level if named else 0
         yield Row(line, level, title, section, opens=named is not None)
@@ -129,12 +129,13 @@ def _heading(line: str, following: str) -> tuple[int, str]:
     if 0 < len(line) < 60:
         if _PLAIN_HEADING.fullmatch(line):
             return PLAIN_LEVEL, line.strip()
-        if line[0].isalnum() and _UNDERLINE.fullmatch(following) and _section_of(line):
+        if line[0].isalnum() and _UNDERLINE.fullmatch(following) and section_of(line):
             return 2, line.strip()
     return 0, ""
 
 
-def _section_of(title: str) -> str | None:
+def section_of(title: str) -> str | None:
+    """The key of the section that a heading names, however it is written."""
     return _sections().get(_stem(title))
 
 

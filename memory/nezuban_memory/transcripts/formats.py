@@ -34,7 +34,7 @@ READERS: dict[str, Reader] = {
 _LINES_TO_DETECT = 500
 _OUR_COMMAND = re.compile(
     r"nezuban[\\\"']{0,2} "
-    r"(?:recall|detail|search|briefing|export|strata|diary|profile|preferences|questions|traces"
+    r"(?:recall|detail|search|briefing|export|strata|carry|diary|profile|preferences|questions|traces"
     r"|prune|handoff show|memory (?:list|show|pending))\b"
 )
 _OUR_CALLS_KEPT = 50

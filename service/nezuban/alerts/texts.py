@@ -30,6 +30,7 @@ class Kind(StrEnum):
     UNDELIVERED = "undelivered"
     CANDIDATES = "candidates"
     DECISION = "decision"
+    LINES = "lines"
     UNDISTILLED = "undistilled"
     QUESTIONS = "questions"
     PROFILE = "profile"
@@ -132,6 +133,12 @@ _TEXTS = {
     Kind.DECISION: (
         "Your message to {name} was not carried out: {error}",
         "{name} への承認・却下を実行できませんでした: {error}",
+    ),
+    Kind.LINES: (
+        "The rules, to-dos and questions of {name} no longer all fit its briefing. Close some "
+        "from `nezuban carry list -r {name}`, or raise `briefing_limit`.",
+        "{name} の守ること・やること・未決の問いが申し送りに入りきりません。"
+        "`nezuban carry list -r {name}` を見て整理するか、`briefing_limit` を上げてください。",
     ),
     Kind.UNDISTILLED: (
         "The talk with {name} was not distilled, and waits for the next run: {error}",

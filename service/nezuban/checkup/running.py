@@ -19,7 +19,7 @@ from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.tmux.server import find_tmux
 
 _OLDEST_TMUX = (3, 2)
-_NO_FAULT = frozenset({Kind.CANDIDATES, Kind.QUESTIONS, Kind.RESCUED, Kind.STATE_DB})
+_NO_FAULT = frozenset({Kind.CANDIDATES, Kind.QUESTIONS, Kind.LINES, Kind.RESCUED, Kind.STATE_DB})
 _REINSTALL = "Run `nezuban service install`, which ends no agent."
 
 

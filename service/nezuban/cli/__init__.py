@@ -37,6 +37,7 @@ COMMANDS = {
         "search": "lookup:search",
         "recall": "lookup:recall",
         "detail": "lookup:detail",
+        "carry": "carry:carry",
         "strata": "strata:strata",
         "memory": "ledger:memory",
         "prune": "prune:prune",
@@ -77,7 +78,8 @@ COMMANDS = {
     },
 }
 _TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
-_TARGETS["prompt-background"] = "background:background"  # for a hook, so not in --help
+# For hooks, so not in --help.
+_TARGETS |= {"prompt-background": "background:background", "briefing-part": "briefing_part:part"}
 # What people try first, and the command that does it.
 _GUESSES = {"restart": "flush-now", "save": "flush-now", "list": "status", "init": "up"}
 

@@ -158,6 +158,12 @@ def forget(  # noqa: PLR0913 - one argument for each option
         say(f"With them: {', '.join(gone)}. The rest of those days is distilled again.")
     if kept := (*derived.kept_layers, *derived.kept_preferences):
         say(f"Profile layers and preferences that may still tell of it: {', '.join(kept)}")
+    if report.carried:
+        say(
+            f"Carried lines that quote it: {', '.join(report.carried)}. "
+            "`nezuban carry close` stops their briefing. "
+            "To erase one, delete its bullet from the strata below."
+        )
     holders = {
         "Strata": report.strata,
         "Saved files": report.files,

@@ -1,4 +1,4 @@
-"""`prompt-background`, which an agent's prompt hook runs."""
+"""`prompt-background`, which the prompt hook of an agent that 0.1.0 started still runs."""
 
 import json
 import sys

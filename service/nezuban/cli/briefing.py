@@ -6,17 +6,18 @@ from pathlib import Path
 import click
 import msgspec
 
+from nezuban.allowance import load_allowance
 from nezuban.cli.common import json_option, name_argument, open_memory, print_json, printable
 from nezuban.config.load import load_config
 from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban_memory.briefing import next_start
 from nezuban_memory.briefing.compose import Choices
+from nezuban_memory.briefing.later_notes import room_to_compose, start_text
 from nezuban_memory.briefing.start import Ranked, Start, compose_start, rank_strata
 from nezuban_memory.budget import units
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.strata.collation import MOST_CONTEXT
-from nezuban_supervisor.drivers.traits import Traits
 
 save_option = click.option("--save", is_flag=True, help="Keep it in restarts/.")
 next_option = click.option(
@@ -25,14 +26,8 @@ next_option = click.option(
 
 
 def agent_budget(home: Home, name: str) -> int:
-    """The longest start that the resident's agent takes."""
-    settings = load_config(home, thorough=False).residents.get(name)
-    if settings is None or not settings.has_pane:
-        return Traits().budget
-    from nezuban_supervisor.drivers.registry import load_kit
-
-    kit = load_kit(settings.agent, folder=home.agents, rules=settings.rules, inline=settings.screen)
-    return kit.driver.traits.budget
+    """The longest start that the resident's agent takes in one piece."""
+    return load_allowance(home, name).budget
 
 
 def aside(text: str) -> None:
@@ -60,11 +55,14 @@ def tell_kept(folder: MemoryFolder, path: Path | None, *, as_next: bool) -> None
     help="Lines around each collated one. Default: 1.",
 )
 @click.option("--chat", is_flag=True, help="For pasting into a chat that runs no commands.")
-@click.option("--budget", type=click.IntRange(1), help="Characters. Default: the agent's limit.")
+@click.option("--budget", type=click.IntRange(1), help="Characters. Default: the resident's limit.")
 @save_option
 @next_option
 @click.option("--cancel", is_flag=True, help="Take back a start that was set.")
-@click.option("--usual", is_flag=True, hidden=True)
+@click.option("--for-prompt", "prompt", metavar="TEXT", help="Print that prompt's hints instead.")
+@click.option(
+    "--usual", is_flag=True, hidden=True
+)  # for the one hook of an agent that 0.1.0 started
 @json_option
 def briefing(  # noqa: PLR0913 - one argument for each option
     name: str | None,
@@ -78,6 +76,7 @@ def briefing(  # noqa: PLR0913 - one argument for each option
     save: bool,
     as_next: bool,
     cancel: bool,
+    prompt: str | None,
     usual: bool,
     as_json: bool,
 ) -> None:
@@ -86,21 +85,34 @@ def briefing(  # noqa: PLR0913 - one argument for each option
     folder = open_memory(home, name)
     choices = Choices(agenda=agenda, strata=strata, keywords=keywords, context=context, chat=chat)
     composing = bool(choices != Choices() or budget or save or as_next)
+    if prompt is not None and (save or as_next or cancel):
+        raise UsageError("cannot print hints and keep a start at once. Give --for-prompt alone.")
     if cancel:
         if composing:
             raise UsageError("cannot cancel and compose at once. Give --cancel alone.")
         _cancel(folder, as_json=as_json)
         return
-    limit = agent_budget(home, folder.name)
+    allowance = load_allowance(home, folder.name)
+    limit = room_to_compose(allowance.limit) if as_next else allowance.limit
     pending = None if composing or usual else next_start.pending_start(folder)
     path: Path | None
     if pending:
-        start, path = Start(pending.text, units(pending.text), limit, [], []), pending.path
+        text, path = start_text(folder, pending, limit), pending.path
+        start = Start(text, units(text), allowance.budget if pending.pruned else limit, [], [])
     else:
-        start = compose_start(folder, choices, budget=budget or limit)
-        path = (
-            _keep(folder, start.briefing, limit if as_next else None) if save or as_next else None
+        usually = budget or min(allowance.budget, limit)
+        start = compose_start(
+            folder, choices, budget=usually, limit=None if budget or usual else limit
         )
+        within = allowance.limit if as_next else None
+        path = _keep(folder, start.briefing, within) if save or as_next else None
+    if prompt is not None:
+        text = "" if pending and pending.pruned else _hints(home, folder, prompt, start.briefing)
+        if as_json:
+            print_json({"hints": text})
+        elif text:
+            click.echo(printable(text))
+        return
     ranking = rank_strata(folder, agenda)
     is_next = bool(as_next or pending)
     if as_json:
@@ -111,6 +123,19 @@ def briefing(  # noqa: PLR0913 - one argument for each option
     if composing:
         _report(start, ranking)
     tell_kept(folder, path, as_next=is_next)
+
+
+def _hints(home: Home, folder: MemoryFolder, prompt: str, briefing: str) -> str:
+    """What an agent that has only this briefing would be given with the prompt."""
+    from nezuban.resident.hints import background_for
+    from nezuban.resident.run import RunFile
+    from nezuban_memory.hints.lookup import Context
+
+    run = RunFile(home.run_of(folder.name) / "run.json").read()
+    if run and run.pruned:
+        return ""
+    hints = load_config(home, thorough=False).residents[folder.name].hints
+    return background_for(folder, prompt, Context(briefing=briefing), hints=hints).text
 
 
 def _keep(folder: MemoryFolder, text: str, next_within: int | None) -> Path:

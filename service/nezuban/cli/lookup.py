@@ -34,7 +34,9 @@ def _say_lines(text: str) -> None:
 @scope_options
 @click.option("--limit", type=click.IntRange(1, 10**6), default=10, help="How many. Default: 10.")
 @click.option(
-    "--only", type=click.Choice(["strata", "ledger", "diary", "archive"]), help="Search just that."
+    "--only",
+    type=click.Choice(["strata", "carried", "ledger", "diary", "archive"]),
+    help="Search just that.",
 )
 @click.option("--candidates", is_flag=True, help="Search unconfirmed candidates too.")
 @click.option("--tools", is_flag=True, help="Search tool input and output too.")
@@ -45,12 +47,12 @@ def search(  # noqa: PLR0913 - one argument for each option
     folder: MemoryFolder,
     scope: Scope,
     limit: int,
-    only: Literal["strata", "ledger", "diary", "archive"] | None,
+    only: Literal["strata", "carried", "ledger", "diary", "archive"] | None,
     candidates: bool,
     tools: bool,
     as_json: bool,
 ) -> None:
-    """Search strata, the ledger and turns, best first.
+    """Search strata, carried lines, the ledger and turns, best first.
 
     The query is plain text. Put -- before one that starts with a hyphen.
     """
@@ -102,10 +104,10 @@ def recall(  # noqa: PLR0913 - one argument for each option
 @_budget_option
 @json_option
 def detail(reference: tuple[str, ...], *, folder: MemoryFolder, budget: int, as_json: bool) -> None:
-    """Show one turn with its tool output, or one stratum.
+    """Show one turn with its tool output, a stratum or a carried line.
 
-    REFERENCE is a turn's id (t12), a time (14:30, yesterday 14:30) or a stratum's file name.
-    t12/2 is the second page of t12.
+    REFERENCE is a turn's id (t12), a time (14:30, yesterday 14:30), a stratum's file name or a
+    line's id (c12). t12/2 is the second page of t12.
     """
     page = details.detail(folder, " ".join(reference), datetime.now(UTC), budget=budget)
     if as_json:

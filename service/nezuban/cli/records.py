@@ -3,7 +3,7 @@
 import sys
 import time
 
-from nezuban.cli.common import say, when
+from nezuban.cli.common import printable, say, when
 from nezuban.daemon.client import NoDaemonError, call
 from nezuban.home import Home
 from nezuban.state.journal import Record
@@ -61,6 +61,7 @@ def tell(name: str, record: Record) -> None:
         say(words.get(record.outcome or Outcome.SKIPPED, "Skipped: another order took its place."))
     for path in record.strata:
         say(f"Stratum: {path}")
+    _tell_lines(record)
     for label, processes in (("Also ended", record.swept), ("Spared", record.spared)):
         if processes:
             say(f"{label}: {', '.join(processes)}")
@@ -76,6 +77,26 @@ def tell(name: str, record: Record) -> None:
         )
     if record.error:
         say(f"Not finished: {record.error}", colour="red")
+
+
+def _tell_lines(record: Record) -> None:
+    for verb, lines in (("Added", record.lines_added), ("Closed", record.lines_closed)):
+        for line in lines:
+            why = f" ({line.why})" if line.why else ""
+            say(printable(f"{verb} {line.kind} {line.id}: {line.text}{why}"))
+    if record.lines_unknown:
+        unknown = ", ".join(record.lines_unknown)
+        say(f"Ignored under Closed, since no line has that id: {unknown}", colour="yellow")
+
+
+def lines_summary(record: Record) -> str:
+    changes = {
+        "added": [line.id for line in record.lines_added],
+        "closed": [line.id for line in record.lines_closed],
+        "unknown": record.lines_unknown,
+    }
+    said = "; ".join(f"{verb} {', '.join(ids)}" for verb, ids in changes.items() if ids)
+    return said and f"Lines: {said}"
 
 
 def exit_status(record: Record) -> int:

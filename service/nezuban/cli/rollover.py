@@ -21,6 +21,7 @@ from nezuban.home import Home
 from nezuban.memory import own_resident
 from nezuban.state.journal import Journal, Record, record_of
 from nezuban.state.store import Store
+from nezuban_memory.carry.reading import readable_carried
 from nezuban_supervisor.rollover.state import Order, Trigger
 
 timeout_option = click.option(
@@ -120,7 +121,8 @@ def history(name: str | None, limit: int | None, *, as_json: bool) -> None:
     found = []
     if home.state.exists():
         found = Journal(Store(home.state), folder.name).newest(limit or (-1 if as_json else 20))
-    rollovers = [record_of(rollover, folder.zone) for rollover in found]
+    carried = readable_carried(folder)
+    rollovers = [record_of(each, folder.zone, carried.changes_in(each.strata)) for each in found]
     if as_json:
         print_json({"rollovers": rollovers})
         return
@@ -128,5 +130,5 @@ def history(name: str | None, limit: int | None, *, as_json: bool) -> None:
         say(f"{folder.name} has had no rollover yet. Try `nezuban flush-now {folder.name}`.")
     for record in rollovers:
         say(records.summary(record))
-        for line in (*record.strata, *filter(None, [record.error])):
+        for line in (*record.strata, *filter(None, [records.lines_summary(record), record.error])):
             say(line, indent=2)

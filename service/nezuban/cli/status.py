@@ -2,13 +2,14 @@
 
 import click
 
-from nezuban.cli.common import json_option, name_argument, print_json, say, when
+from nezuban.cli.common import json_option, name_argument, print_json, printable, say, when
 from nezuban.cli.records import summary
 from nezuban.daemon.client import call
 from nezuban.home import Home
 from nezuban.memory import choose_resident
 from nezuban.resident.status import ResidentStatus, Status
 
+_MOST_RULES = 8
 _COLOURS = {"idle": "green", "blocked": "yellow", "error": "red", "failed": "red"}
 _NEXT_STEPS = {
     "blocked": "A dialog is open. Answer it with `nezuban attach {name}`.",
@@ -69,5 +70,11 @@ def _show_pane(resident: ResidentStatus) -> None:
     for label, value in lines.items():
         if value:
             say(f"{label}: {value}", indent=2)
+    for change in resident.rule_changes[:_MOST_RULES]:
+        why = f" ({change.why})" if change.why else ""
+        said = f"Rule {change.action} {change.date:%d %b}: {change.id} {change.text}{why}"
+        say(printable(said), indent=2)
+    if (more := len(resident.rule_changes) - _MOST_RULES) > 0:
+        say(f"{more} more: nezuban carry list -r {resident.name} --kind rule --all", indent=2)
     if resident.state in _NEXT_STEPS and not resident.notices:
         say(_NEXT_STEPS[resident.state].format(name=resident.name), indent=2)

@@ -15,6 +15,7 @@ from nezuban_memory.files import read_text
 from nezuban_memory.prompts.lookalikes import lookalike
 from nezuban_supervisor.errors import BadSettingError
 
+_LEAST_BRIEFING = 2000
 _NAME = re.compile(r"\w[\w-]{0,31}")
 _ENGINE_NAME = re.compile(r"\w[\w.-]*")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -67,6 +68,11 @@ def _tidied(name: str, resident: ResidentConfig) -> ResidentConfig:
     check_name(name)
     schedule = "off" if resident.schedule == "false" else resident.schedule
     resident = replace(resident, agent=resident.agent.strip().lower(), schedule=schedule)
+    if resident.briefing_limit < _LEAST_BRIEFING:
+        raise SettingError(
+            f"residents.{name}.briefing_limit: {resident.briefing_limit} characters hold no "
+            f"briefing. Write at least {_LEAST_BRIEFING}."
+        )
     for key in resident.env:
         if not _VARIABLE.fullmatch(key):
             raise SettingError(

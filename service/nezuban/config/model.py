@@ -55,6 +55,9 @@ class ResidentConfig(Struct, frozen=True, kw_only=True):
     remote_control: bool = False
     link_timeout: Seconds = Seconds(120)
     mcp: bool = False
+    carry: bool = True
+    hints: bool = True
+    briefing_limit: int = 19_000
     strata: Path | None = None
     alert_candidates: bool = False
     keep_detail: Seconds | None = None

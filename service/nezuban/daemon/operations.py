@@ -15,11 +15,14 @@ from nezuban.memory import choose_resident
 from nezuban.rehearsal.desk import Rehearsals
 from nezuban.rehearsal.report import Rehearsal
 from nezuban.resident import orders
+from nezuban.resident.hints import PromptEvent, answer_prompt
 from nezuban.resident.keeper import Keeper
 from nezuban.resident.report import describe, notice_records
 from nezuban.resident.status import ResidentStatus, Status
 from nezuban.resident.thread import KeeperThread
 from nezuban.state.journal import Record, record_of
+from nezuban_memory.carry.reading import readable_carried
+from nezuban_memory.carry.records import Change
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order
 
@@ -106,7 +109,15 @@ class Operations:
             raise NezubanError(
                 f"the rollover {identifier} is not in the journal. See `nezuban logs`."
             )
-        return record_of(rollover, self._roster.config.zone)
+        changes: tuple[Change, ...] = ()
+        if rollover.outcome and rollover.strata:
+            changes = readable_carried(keeper.resident.folder).changes_in(rollover.strata)
+        return record_of(rollover, self._roster.config.zone, changes)
+
+    def hints(self, name: str, event: dict[str, Any]) -> dict[str, object] | None:
+        """Answers a prompt hook, without waiting for the keeper: it may be typing that prompt."""
+        resident = self._thread(name).keeper.resident
+        return answer_prompt(resident, msgspec.convert(event, PromptEvent))
 
     def send(
         self, name: str | None, text: str, *, command: bool, queue: bool, may_decide: bool = False

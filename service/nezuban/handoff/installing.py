@@ -13,7 +13,7 @@ from nezuban.errors import NezubanError
 from nezuban.handoff import slash
 from nezuban.handoff.hook import PROGRAM, fault_file
 from nezuban.handoff.host_settings import SCRIPT_NAME, read_settings, with_hooks, without_hooks
-from nezuban.handoff.hosts import Host
+from nezuban.handoff.hosts import Host, Moment
 from nezuban.handoff.projects import shell_command
 from nezuban.handoff.register import Installation, open_register
 from nezuban.home import HOME_VARIABLE, RESIDENT_VARIABLE, Home
@@ -21,8 +21,12 @@ from nezuban_memory.files import write_atomic
 
 _SCRIPT = """\
 #!/bin/sh
-# Written by `nezuban hooks install`. A resident has hooks of its own.
-[ -n "${resident}" ] && exec cat >/dev/null
+# Written by `nezuban hooks install`. Inside a resident it only brings hints, where none come else.
+if [ -n "${resident}" ]; then
+  hints={runs}/"${resident}/prompt-hook-$1.sh"
+  [ "$2" = {prompt} ] && [ "${variable}" = {home} ] && [ -f "$hints" ] && exec /bin/sh "$hints"
+  exec cat >/dev/null
+fi
 umask 077
 exec 3>&1
 fault=$({variable}={home} {program} "$1" "$2" 2>&1 >&3 3>&-) ||
@@ -128,6 +132,8 @@ def _delete(path: Path, top: Path) -> None:
 def _script(home: Home) -> str:
     return _SCRIPT.format(
         resident=RESIDENT_VARIABLE,
+        runs=shlex.quote(str(home.run_of(""))),
+        prompt=Moment.PROMPT,
         variable=HOME_VARIABLE,
         home=shlex.quote(str(home.root)),
         program=shlex.join(PROGRAM),

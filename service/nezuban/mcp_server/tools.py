@@ -27,13 +27,13 @@ def search(  # noqa: PLR0913 - one argument for each filter
     query: str,
     *,
     limit: int = 10,
-    only: Literal["strata", "ledger", "diary", "archive"] | None = None,
+    only: Literal["strata", "carried", "ledger", "diary", "archive"] | None = None,
     tools: bool = False,
     session: str | None = None,
     since: str | None = None,
     until: str | None = None,
 ) -> str:
-    """Search strata, the ledger and earlier turns for words in English or Japanese, best first.
+    """Search strata, carried lines, the ledger and turns in English or Japanese, best first.
 
     Each hit starts with an id for `detail`. `tools` also searches tool input and output. `limit`
     is at most 50. `since` and `until` take 2026-07-16, 14:30, yesterday or 3h.
@@ -71,9 +71,10 @@ def recall(  # noqa: PLR0913 - one argument for each filter
 
 
 def detail(folder: MemoryFolder, id: str) -> str:  # noqa: A002 - what the other tools call it
-    """Show one turn with its tool input and output, or one stratum.
+    """Show one turn with its tool input and output, a stratum or a carried line.
 
-    `id` is a turn's id (t12), a time (14:30) or a stratum's file name. t12/2 is its second page.
+    `id` is a turn's id (t12), a time (14:30), a stratum's file name or a line's id (c12). t12/2 is
+    the second page of t12.
     """
     page = details.detail(folder, id, datetime.now(UTC))
     text = fence(render_detail(replace(page, more=None)))

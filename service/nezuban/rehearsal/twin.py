@@ -80,10 +80,11 @@ def _twin_config(config: Config, name: str) -> str:
         "schedule": "off",
         "context_limit": "off",
     }
+    memory = {"carry": settings.carry, "briefing_limit": settings.briefing_limit}
     top = {
         "language": config.language,
         "timezone": config.timezone,
-        "residents": {name: {key: value for key, value in table.items() if value}},
+        "residents": {name: {key: value for key, value in table.items() if value} | memory},
     }
     return tomlkit.dumps({key: value for key, value in top.items() if value})
 

@@ -1,14 +1,17 @@
 """Keeps a resident's memory up to date while its agent talks."""
 
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
+from nezuban.errors import EXPECTED
 from nezuban.resident import decisions, safekeeping
 from nezuban.resident.resident import Resident
 from nezuban.resident.triggers import context_window
 from nezuban.state.context import ContextLog, Sample
 from nezuban.state.marks import DAY
 from nezuban_memory.briefing.next_start import NextStart, clear_next_start
+from nezuban_memory.hints.lookup import prepare_hints
 from nezuban_supervisor.rollover.events import READY, Sight
 from nezuban_supervisor.tmux import recording
 
@@ -21,6 +24,7 @@ class Chores:
         self._archived: object = None
         self._tokens = 0
         self._expired_at = 0.0
+        self._prepared = ""
 
     def do(self, sight: Sight) -> None:
         resident, run = self._resident, self._resident.current
@@ -38,6 +42,7 @@ class Chores:
             self._sample_context()
             decisions.announce_candidates(resident)
             self._expire_detail()
+            self._prepare_hints()
             if late.faults:
                 raise late.faults[0]
 
@@ -47,6 +52,17 @@ class Chores:
             sample = Sample(resident.clock(), tokens, context_window(resident.settings, signals))
             ContextLog(resident.household.store, resident.name).add(sample)
             self._tokens = tokens
+
+    def _prepare_hints(self) -> None:
+        """Index the night's note while the new agent is idle, so that no prompt waits for it."""
+        resident, run = self._resident, self._resident.current
+        if (
+            resident.settings.hints
+            and (session := f"{run.marker} {run.cleared_by}") != self._prepared
+        ):
+            self._prepared = session
+            with suppress(*EXPECTED):  # the archive has a notice of its own
+                prepare_hints(resident.folder)
 
     def _expire_detail(self) -> None:
         resident, keep = self._resident, self._resident.settings.keep_detail

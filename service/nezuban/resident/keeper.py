@@ -9,6 +9,7 @@ from nezuban.config.model import Config
 from nezuban.daemon.distilling import distill_in_background
 from nezuban.errors import EXPECTED, explain
 from nezuban.resident import life, triggers
+from nezuban.resident.carried import CarriedWatch
 from nezuban.resident.chores import Chores
 from nezuban.resident.concerns import START_TIMEOUT, Concerns
 from nezuban.resident.conductor import Conductor
@@ -32,6 +33,7 @@ class Keeper:
         self.prompter = Prompter(resident, self.watcher)
         self.errands = Errands(resident, self.prompter)
         self.concerns = Concerns(resident, self.watcher)
+        self.carried = CarriedWatch(resident)
         performer = Performer(resident, self.watcher, self.prompter)
         self.conductor = Conductor(resident, performer, self._ended)
         self.sight = Sight(state=State.UNKNOWN, alive=False)
@@ -74,6 +76,7 @@ class Keeper:
         self.sight = self.watcher.look(flushing=bool(active and active.phase is Phase.FLUSHING))
         if self.sight.alive:
             self.concerns.review(self.sight)
+        self._review_carried(self.conductor.newest)
         return self.sight
 
     def configure(self, config: Config) -> None:
@@ -164,10 +167,14 @@ class Keeper:
         if rollover.policy.after is After.STOP and marks.stopped:
             self.concerns.close_all()
         self.concerns.conclude(rollover)
+        self._review_carried(rollover)
         night = (rollover.restarted or rollover.cleared) and rollover.trigger is not Trigger.CRASH
         if night and resident.config.distills(resident.name):
             household = resident.household
             distill_in_background(household.home, household.notices, resident.name)
+
+    def _review_carried(self, rollover: Rollover | None) -> None:
+        self.carried.review(rollover.strata if rollover else ())
 
     def _rest(self) -> float:
         resident, sight, now = self.resident, self.sight, self.resident.clock()

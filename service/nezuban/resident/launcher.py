@@ -5,15 +5,18 @@ import secrets
 import shlex
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
+from nezuban.allowance import allowance_of
 from nezuban.daemon.tmux_host import shared_environment
 from nezuban.errors import UsageError
 from nezuban.home import own_command
 from nezuban.resident.resident import Resident
 from nezuban.resident.run import Run
+from nezuban.state.briefing_files import BriefingFiles, write_if_changed
 from nezuban_memory.briefing.compose import compose_briefing
+from nezuban_memory.briefing.later_notes import start_text
 from nezuban_memory.briefing.next_start import NextStart, pending_start
+from nezuban_memory.briefing.parts import split_briefing
 from nezuban_memory.files import make_folder, write_atomic
 from nezuban_memory.prompts.catalog import briefing_as_prompt
 from nezuban_supervisor.drivers.base import Launch, Opening, Placement
@@ -73,7 +76,8 @@ def start(resident: Resident, resume: str | None = None) -> None:
     make_folder(place.run_folder)
     briefing, chosen = write_briefing(resident)
     if chosen and chosen.pruned:  # the usual briefing must not come back at a compaction
-        place = replace(place, briefing_command=("cat", str(place.briefing_file)), background=None)
+        again = ("cat", str(place.briefing_file))
+        place = replace(place, briefing_command=again, briefing_parts=(), background=None)
     remote = resident.settings.remote_control
     opening = Opening(
         briefing=briefing,
@@ -84,12 +88,13 @@ def start(resident: Resident, resume: str | None = None) -> None:
     launch = resident.kit.driver.launch(place, opening)
     script = place.run_folder / "launch.sh"
     for path, text in {**launch.files, script: _script(place, launch, marker)}.items():
-        _write(path, text)
-    _write(
+        write_if_changed(path, text)
+    write_if_changed(
         place.run_folder / "bin" / "nezuban",
         f'#!/bin/sh\nexec {shlex.join(own_command())} "$@"\n',
         0o700,
     )
+    _offer_prompt_hook(resident, place)
     recording = resident.recording if resident.kit.driver.by_pane_alone else None
     if recording:
         write_atomic(recording, "")
@@ -117,10 +122,26 @@ def start(resident: Resident, resume: str | None = None) -> None:
 
 def write_briefing(resident: Resident) -> tuple[str, NextStart | None]:
     """The usual briefing, or the start that the person set in its place."""
-    chosen, budget = pending_start(resident.folder), resident.kit.driver.traits.budget
-    briefing = chosen.text if chosen else compose_briefing(resident.folder, budget=budget)
-    _write(resident.place.briefing_file, briefing)
+    folder, driver = resident.folder, resident.kit.driver
+    chosen, allowance = pending_start(folder), allowance_of(resident.settings, driver)
+    if chosen:
+        briefing = start_text(folder, chosen, allowance.limit)
+    else:
+        briefing = compose_briefing(folder, budget=allowance.budget, limit=allowance.limit)
+    parts = split_briefing(folder, briefing, allowance.part_size) if driver.briefs_by_hooks else []
+    last = allowance.parts - 1  # a start that was lengthened by hand must not lose its end unseen
+    parts[last:] = ["".join(parts[last:])] if parts[last:] else []
+    BriefingFiles(resident.place.run_folder).write(briefing, parts)
     return briefing, chosen
+
+
+def _offer_prompt_hook(resident: Resident, place: Placement) -> None:
+    """An agent that takes no hooks for one launch gets hints by those of `hooks install`."""
+    for path in place.run_folder.glob("prompt-hook-*.sh"):
+        path.unlink()
+    if place.background and not resident.kit.driver.briefs_by_hooks:
+        script = place.run_folder / f"prompt-hook-{resident.settings.agent}.sh"
+        write_atomic(script, f"exec {shlex.join(place.background[1])}\n")
 
 
 def _bind(resident: Resident, run: Run, facts: PaneFacts) -> None:
@@ -128,12 +149,6 @@ def _bind(resident: Resident, run: Run, facts: PaneFacts) -> None:
     run.keys_at = facts.keys_at
     run.process = None if facts.dead else ProcessId.of(facts.pid)
     resident.save()
-
-
-def _write(path: Path, text: str, mode: int = 0o600) -> None:
-    """Most of these files are the same at each start, and a sync takes milliseconds."""
-    if not (path.is_file() and path.read_bytes() == text.encode(errors="replace")):
-        write_atomic(path, text, mode=mode)
 
 
 def _script(place: Placement, launch: Launch, marker: str) -> str:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from nezuban.errors import EXPECTED, explain
 from nezuban.resident import decisions, drafts, launcher, safekeeping
+from nezuban.resident.carried import fit_of
 from nezuban.resident.prompter import Prompter
 from nezuban.resident.resident import Resident
 from nezuban.resident.watcher import Watcher
@@ -103,7 +104,7 @@ class Performer:
         if run is None:
             return NotSent(Reason.DIED)
         resident.folder.create()
-        prompt = flush_prompt(resident.folder, note)
+        prompt = flush_prompt(resident.folder, note, crowded=fit_of(resident).crowded)
         if note.exists() or self._prompter.already_sent(prompt):
             return Sent()
         safekeeping.store_late_notes(resident)

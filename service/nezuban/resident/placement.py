@@ -1,11 +1,14 @@
 """Works out where and how a resident's agent runs, from its settings."""
 
+import sys
 from pathlib import Path
 
+from nezuban.allowance import allowance_of
 from nezuban.config.model import Config, ResidentConfig
 from nezuban.daemon.tmux_host import shared_environment
 from nezuban.home import HOME_VARIABLE, RESIDENT_VARIABLE, Home, own_command
 from nezuban.memory import memory_folder
+from nezuban.state.briefing_files import BriefingFiles
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.marks import is_ours
 from nezuban_supervisor.drivers.base import Placement
@@ -15,8 +18,10 @@ from nezuban_supervisor.drivers.registry import Kit, load_kit
 _HARMLESS_VERBS = (
     *("recall", "detail", "search"),
     *("strata list", "strata show", "strata collate"),
+    *("carry list", "carry propose", "preferences list", "profile show"),
     *("memory list", "memory show", "memory propose"),
 )
+_PROMPT_HOOK = (sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "prompt_hook.py"))
 
 
 def prepare(home: Home, config: Config, name: str) -> tuple[Kit, Placement]:
@@ -38,6 +43,7 @@ def _placement(home: Home, settings: ResidentConfig, folder: MemoryFolder, kit: 
         RESIDENT_VARIABLE: name,
     }
     environment["PATH"] += f":{run_folder / 'bin'}"  # holds `nezuban` alone
+    files, parts = BriefingFiles(run_folder), allowance_of(settings, kit.driver).parts
     return Placement(
         name=name,
         folder=settings.dir or home.root,
@@ -46,10 +52,11 @@ def _placement(home: Home, settings: ResidentConfig, folder: MemoryFolder, kit: 
         inbox=folder.inbox,
         run_folder=run_folder,
         wake=run_folder / "wake",
-        briefing_file=run_folder / "briefing.txt",
-        briefing_command=(*own_command(), "briefing", name, "--usual"),
+        briefing_file=files.whole,
+        briefing_command=(*own_command(), "briefing-part", name, str(parts)),
+        briefing_parts=tuple(map(files.part, range(1, parts + 1))),
         allowed_commands=tuple(map(folder.command_line, _HARMLESS_VERBS)),
-        background=(folder.root / "profile.db", (*own_command(), "prompt-background", "-r", name)),
+        background=(home.control_socket, (*_PROMPT_HOOK, str(home.control_socket), name)),
         mcp_command=(*own_command(), "mcp", "-r", name) if settings.mcp else None,
         is_ours=is_ours,
     )

@@ -1,6 +1,7 @@
 """Describes a resident from what its keeper last saw. Any thread may ask."""
 
 from datetime import datetime, tzinfo
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -8,7 +9,7 @@ from nezuban.alerts.notices import Notice
 from nezuban.resident import drafts, triggers
 from nezuban.resident.concerns import START_TIMEOUT
 from nezuban.resident.keeper import Keeper
-from nezuban.resident.status import ContextUse, NoticeRecord, ResidentStatus, TmuxPlace
+from nezuban.resident.status import ContextUse, NoticeRecord, ResidentStatus, RuleChange, TmuxPlace
 from nezuban.state.journal import record_of
 from nezuban_supervisor.revival import has_failed
 from nezuban_supervisor.rollover.state import Phase
@@ -45,6 +46,8 @@ def describe(keeper: Keeper) -> ResidentStatus:
     run, marks, zone = resident.run, resident.marks, resident.folder.zone
     state, slot, rollover = state_of(keeper), resident.next_slot, keeper.conductor.newest
     down = state in {"backoff", "failed"}
+    strata = {Path(path).name for path in rollover.strata} if rollover else set()
+    changes = [change for change in keeper.carried.rollover_changes if change.stratum in strata]
     status = ResidentStatus(
         name=resident.name,
         agent=resident.settings.agent,
@@ -58,7 +61,10 @@ def describe(keeper: Keeper) -> ResidentStatus:
         held_drafts=tuple(map(str, drafts.held(resident))),
         retry_at=datetime.fromtimestamp(marks.revive_at, zone) if down else None,
         last_output=marks.last_output if down else None,
-        rollover=record_of(rollover, zone) if rollover else None,
+        rollover=record_of(rollover, zone, changes) if rollover else None,
+        rule_changes=tuple(
+            RuleChange(c.action, c.id, c.date, c.text, c.why) for c in keeper.carried.rule_changes
+        ),
         notices=notice_records(resident.household.notices.of(resident.name), zone),
     )
     if run is None or run.process is None or not run.process.is_alive():

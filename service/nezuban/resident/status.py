@@ -1,5 +1,6 @@
 """What `status` says of a resident."""
 
+import datetime as dt
 from datetime import datetime
 
 from msgspec import Struct
@@ -29,6 +30,16 @@ class NoticeRecord(Struct, frozen=True):
     at: datetime
 
 
+class RuleChange(Struct, frozen=True):
+    """A rule that the agent has lately `added` or `closed`, as `action` says."""
+
+    action: str
+    id: str
+    date: dt.date
+    text: str
+    why: str
+
+
 class ResidentStatus(Struct, frozen=True, kw_only=True):
     """Fields may be added, and never changed."""
 
@@ -51,6 +62,7 @@ class ResidentStatus(Struct, frozen=True, kw_only=True):
     retry_at: datetime | None = None
     last_output: str | None = None
     rollover: Record | None = None
+    rule_changes: tuple[RuleChange, ...] = ()
     notices: tuple[NoticeRecord, ...] = ()
 
 

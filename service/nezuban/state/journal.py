@@ -1,11 +1,13 @@
 """The journal of every rollover, and the record that commands show of one."""
 
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 import msgspec
 from msgspec import Struct
 
 from nezuban.state.store import Store
+from nezuban_memory.carry.records import Change
 from nezuban_supervisor.rollover.state import Outcome, Phase, Reason, Rollover, Trigger
 
 _DECODER = msgspec.json.Decoder(Rollover)
@@ -16,6 +18,15 @@ class StepRecord(Struct, frozen=True):
 
     step: Phase
     at: datetime
+
+
+class LineRecord(Struct, frozen=True):
+    """A carried line that a note added or closed. `why` is a closing's reason."""
+
+    id: str
+    kind: str | None
+    text: str
+    why: str
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -40,9 +51,17 @@ class Record(Struct, frozen=True, kw_only=True):
     waiting_for: Reason | None
     error: str | None
     steps: tuple[StepRecord, ...]
+    lines_added: tuple[LineRecord, ...] = ()
+    lines_closed: tuple[LineRecord, ...] = ()
+    lines_unknown: tuple[str, ...] = ()
 
 
-def record_of(rollover: Rollover, zone: tzinfo) -> Record:
+def record_of(rollover: Rollover, zone: tzinfo, changes: Sequence[Change] = ()) -> Record:
+    """`changes` are what its strata did to the carried lines. The journal keeps no copy of them."""
+
+    def lines(action: str) -> tuple[LineRecord, ...]:
+        return tuple(LineRecord(c.id, c.kind, c.text, c.why) for c in changes if c.action == action)
+
     outcome = rollover.outcome
     return Record(
         id=rollover.id,
@@ -66,6 +85,9 @@ def record_of(rollover: Rollover, zone: tzinfo) -> Record:
         steps=tuple(
             StepRecord(step.phase, datetime.fromtimestamp(step.at, zone)) for step in rollover.steps
         ),
+        lines_added=lines("added"),
+        lines_closed=lines("closed"),
+        lines_unknown=tuple(line.id for line in lines("unknown")),
     )
 
 

@@ -24,6 +24,9 @@ class Placement:
     wake: Path  # a FIFO; writing to it has the daemon look at once
     briefing_file: Path
     briefing_command: tuple[str, ...]  # prints a fresh briefing
+    # For an agent that is briefed by several hooks, the file of each. A missing one is empty.
+    # `briefing_command` is then given the part's number.
+    briefing_parts: tuple[Path, ...] = ()
     allowed_commands: tuple[str, ...] = ()  # prefixes that may run without a prompt
     # Given a prompt hook's payload, prints background for that prompt. Run if the file exists.
     background: tuple[Path, tuple[str, ...]] | None = None
@@ -64,6 +67,7 @@ class Driver:
 
     defaults = Traits()
     has_remote_control = False
+    briefs_by_hooks = False
 
     def __init__(self, traits: Traits) -> None:
         self.traits = traits

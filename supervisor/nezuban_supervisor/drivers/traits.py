@@ -20,6 +20,7 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True):
     command_prefixes: tuple[str, ...] = ("/", "!")
     command_words: tuple[str, ...] = ("exit", "quit")
     budget: int = 9500
+    capacity: int = 40_000  # Linux allows one argument 128 KB, and Japanese takes three bytes
     first_step: str | None = None
 
 
@@ -29,7 +30,8 @@ def read_traits(table: Mapping[str, object], defaults: Traits) -> Traits:
         if key not in known:
             nearest = difflib.get_close_matches(key, known, n=1, cutoff=0)[0]
             raise BadSettingError(f'[launch] has no key "{key}". Did you mean "{nearest}"?')
+    stated = {"capacity": table["budget"]} if "budget" in table else {}
     try:
-        return msgspec.convert({**msgspec.structs.asdict(defaults), **table}, Traits)
+        return msgspec.convert({**msgspec.structs.asdict(defaults), **stated, **table}, Traits)
     except msgspec.ValidationError as error:
         raise BadSettingError(f"cannot read [launch]: {error}. See docs/agents.md.") from error

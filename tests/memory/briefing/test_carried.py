@@ -86,7 +86,7 @@ def test_the_lines_are_crowded_before_any_is_left_out(folder):
 @pytest.mark.parametrize("language", ["en", "ja"])
 def test_each_part_stands_alone_and_together_they_hold_every_row(new_folder, language):
     folder = new_folder("a", language=language)
-    night(folder, many("Rules", 140) + "## Notes\n" + "🍲" * 4000)
+    night(folder, "# Pots\n" + many("Rules", 140) + "## Notes\n" + "🍲" * 4000)
     text = compose_briefing(folder, limit=25_000)
 
     parts = split_briefing(folder, text, 9500)

@@ -13,8 +13,10 @@ NEEDS_APPROVAL = {"codex": "ESCALATE", "gemini": "RUN:touch escalated.txt", "ope
 DRAFT = "half a thought, 書きかけ"
 
 
-def test_the_note_reaches_the_new_agents_first_request_and_a_draft_is_kept(site, house, agent):
+def test_the_note_and_the_carried_lines_reach_the_new_agent_and_a_draft_is_kept(site, house, agent):
     stub = house(agent)
+    lines = [f"窯 {number} は {'ゆっくり' * 15}冷ます" for number in range(150)]
+    site.run("strata", "new", text="## Rules\n- " + "\n- ".join(lines))
     site.start()
     assert NOTE not in given(ask(site, stub, "let us make a plan"))
     site.type(DRAFT)
@@ -30,7 +32,8 @@ def test_the_note_reaches_the_new_agents_first_request_and_a_draft_is_kept(site,
     assert len(flushes(stub)) == 1
     assert stub.requests()[-1].flush, "the briefing cost a model turn"
     assert DRAFT in site.screen()
-    assert NOTE in given(ask(site, stub, "good morning", then="draft"))
+    morning = given(ask(site, stub, "good morning", then="draft"))
+    assert all(text in morning for text in (NOTE, *lines))
     assert not any(DRAFT in given(request) for request in stub.requests())
 
 

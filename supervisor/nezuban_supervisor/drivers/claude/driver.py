@@ -34,6 +34,7 @@ class ClaudeDriver(Driver):
         command_words=("exit", "quit", ":q", ":q!", ":wq", ":wq!"),
     )
     has_remote_control = True
+    briefs_by_hooks = True
 
     def __init__(self, traits: Traits) -> None:
         super().__init__(traits)

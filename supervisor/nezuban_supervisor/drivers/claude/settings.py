@@ -17,11 +17,12 @@ _SCRIPT = """\
 # Written by nezuban at each start. It spools the event and wakes the daemon.
 umask 077
 case $1 in
-background) [ -f {profile} ] && {background}; exit 0 ;;
-brief) cat {briefing} ;;
-rebrief) {fresh} </dev/null || cat {briefing} ;;
+background) [ -e {needed} ] && {background}; exit 0 ;;
+brief) cat "$2" ;;
+rebrief) {fresh} $3 </dev/null || cat "$2" ;;
 permit) [ -f {expected} ] && {permit} {expected} ;;
 esac 2>/dev/null
+[ "${{3:-1}}" = 1 ] || exec cat >/dev/null  # the briefing's first part alone reports the event
 {{
   printf %s "$CLAUDE_CODE_BRIDGE_SESSION_ID" >{link}
   [ "$1" = permit ] || cat >{spool}/$$
@@ -57,10 +58,9 @@ class RunFiles:
 def hook_script(place: Placement) -> str:
     files = RunFiles(place)
     permit = [sys.executable, "-I", "-S", str(Path(__file__).with_name("permit_note.py"))]
-    profile, background = place.background or (Path(), ("true",))
+    needed, background = place.background or (Path(), ("true",))
     paths = {
-        "profile": profile,
-        "briefing": place.briefing_file,
+        "needed": needed,
         "wake": place.wake,
         "expected": files.expected,
         "link": files.link,
@@ -76,9 +76,13 @@ def hook_script(place: Placement) -> str:
 
 def settings(place: Placement, theirs: dict[str, Any], *, knows_stop_failure: bool) -> str:
     """Our hooks and permissions, added to any that the user's own command names."""
-    wanted = [
-        ("SessionStart", "startup|resume", "brief"),
-        ("SessionStart", "clear|compact", "rebrief"),
+    parts = [[str(path), str(number)] for number, path in enumerate(place.briefing_parts, 1)]
+    wanted: list[tuple[str, ...]] = [
+        ("SessionStart", matcher, verb, *part)
+        for matcher, verb in (("startup|resume", "brief"), ("clear|compact", "rebrief"))
+        for part in parts or [[str(place.briefing_file)]]
+    ]
+    wanted += [
         ("UserPromptSubmit", "", "note"),
         ("Stop", "", "note"),
         ("Notification", "", "note"),
@@ -89,8 +93,8 @@ def settings(place: Placement, theirs: dict[str, Any], *, knows_stop_failure: bo
     if knows_stop_failure:  # 2.0 opens a blocking error on a hook that it does not know
         wanted.append(("StopFailure", "", "note"))
     hooks = theirs.setdefault("hooks", {})
-    for event, matcher, verb in wanted:
-        command = shlex.join(["/bin/sh", str(RunFiles(place).script), verb])
+    for event, matcher, *arguments in wanted:
+        command = shlex.join(["/bin/sh", str(RunFiles(place).script), *arguments])
         entry = {"matcher": matcher, "hooks": [{"type": "command", "command": command}]}
         hooks.setdefault(event, []).append(entry)
     allow = theirs.setdefault("permissions", {}).setdefault("allow", [])

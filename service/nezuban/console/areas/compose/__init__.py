@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from starlette.responses import Response
 
-from nezuban.cli.briefing import agent_budget
+from nezuban.allowance import load_allowance
 from nezuban.console.area import Area, Link, Waiting
 from nezuban.console.visit import Visit, path_of
 from nezuban_memory.briefing import next_start
 from nezuban_memory.briefing.compose import Choices
+from nezuban_memory.briefing.later_notes import room_to_compose
 from nezuban_memory.briefing.start import Ranked, compose_start, rank_strata
+from nezuban_memory.carry.records import STEERING_MARK
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.strata.catalog import scan_cards
 from nezuban_memory.strata.reading import get_stratum
@@ -30,7 +32,8 @@ area = Area(links=[Link("strata", 30, "compose.tab", "/r/{name}/compose")], wait
 def _offer(visit: Visit) -> dict[str, object]:
     """The strata that bear on the agenda, else the newest; what is ticked stays on offer."""
     chosen = visit.fields.getlist("strata")
-    cards = [Ranked(c.name, c.date, c.title) for c in scan_cards(visit.folder)[0]]
+    notes = (card for card in scan_cards(visit.folder)[0] if card.mark != STEERING_MARK)
+    cards = [Ranked(card.name, card.date, card.title) for card in notes]
     ranked = rank_strata(visit.folder, visit.text("agenda"))
     offered = {each.name: each for each in ranked or cards[:_OFFERED]}
     offered |= {card.name: card for card in cards if card.name in chosen}
@@ -58,7 +61,9 @@ def compose(visit: Visit) -> Response:
         context=visit.number("context", 1),
         chat=bool(visit.text("chat")),
     )
-    start = compose_start(folder, choices, budget=agent_budget(visit.home, visit.name))
+    allowance = load_allowance(visit.home, visit.name)
+    limit = room_to_compose(allowance.limit)
+    start = compose_start(folder, choices, budget=min(allowance.budget, limit), limit=limit)
     if keep == "save":
         path = next_start.save_prompt(folder, start.briefing, visit.now, "briefing")
         said = visit.t("compose.was_saved", file=path.name)

@@ -12,6 +12,7 @@ from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
 from nezuban.state.context import ContextLog
 from nezuban.state.journal import Journal, Record, record_of
+from nezuban_memory.carry.reading import readable_carried
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text
 from nezuban_memory.strata.reading import get_stratum
@@ -59,7 +60,8 @@ def night(visit: Visit) -> Response:
         found = Journal(store, visit.name).find(identifier)
     if found is None:
         raise TurnedAwayError(404, "nights.unknown")
-    record, notes, briefing = record_of(found, visit.zone), [], ""
+    changes = readable_carried(visit.folder).changes_in(found.strata)
+    record, notes, briefing = record_of(found, visit.zone, changes), [], ""
     for path in record.strata:
         with suppress(MemoryFaultError):  # the person may have deleted it
             notes.append(get_stratum(visit.folder, path))
