@@ -32,27 +32,14 @@ class Source:
 
 
 TURNS = Source("word_index", "found.rowid > 0", "SELECT id, session, time FROM turns")
-_NOTES = "SELECT -id AS id, -id AS session, time FROM strata"
-STRATA = Source(
-    "word_index",
-    "found.rowid < 0 AND -found.rowid NOT IN"
-    " (SELECT id FROM strata WHERE kind IN ('ledger', 'candidate', 'diary'))",
-    _NOTES,
-)
-LEDGER = Source(
-    "word_index",
-    "found.rowid < 0 AND -found.rowid IN (SELECT id FROM strata WHERE kind = 'ledger')",
-    _NOTES,
-)
-CANDIDATES = Source(
-    "word_index",
-    "found.rowid < 0 AND -found.rowid IN (SELECT id FROM strata WHERE kind = 'candidate')",
-    _NOTES,
-)
-DIARY = Source(
-    "word_index",
-    "found.rowid < 0 AND -found.rowid IN (SELECT id FROM strata WHERE kind = 'diary')",
-    _NOTES,
+NOTE_ROWS = "SELECT -id AS id, -id AS session, time FROM strata"
+STRATA, LEDGER, CANDIDATES, DIARY, CARRIED = (
+    Source(
+        "word_index",
+        f"found.rowid < 0 AND -found.rowid IN (SELECT id FROM strata WHERE kind = '{kind}')",  # noqa: S608
+        NOTE_ROWS,
+    )
+    for kind in ("stratum", "ledger", "candidate", "diary", "carried")
 )
 TOOLS = Source(
     "tool_index",

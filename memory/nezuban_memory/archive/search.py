@@ -1,4 +1,4 @@
-"""Search strata, ledger, diary and archive, in English and Japanese, with no model."""
+"""Search strata, carried lines, ledger, diary and archive, in English and Japanese."""
 
 import sqlite3
 from datetime import datetime, tzinfo
@@ -7,13 +7,17 @@ from typing import Literal
 import msgspec
 
 from nezuban_memory.archive.indexes import (
+    CARRIED_PREFIX,
+    refresh_carried,
     refresh_diary,
     refresh_ledger,
     refresh_strata,
     refresh_tools,
+    split_carried,
 )
 from nezuban_memory.archive.postings import (
     CANDIDATES,
+    CARRIED,
     DIARY,
     LEDGER,
     STRATA,
@@ -37,14 +41,14 @@ _MAPPED_BYTES = 1 << 30
 class Hit(msgspec.Struct, frozen=True):
     """A find. `id` leads to `detail`; `session` is the agent's own id, and None for a file's.
 
-    `title` is a stratum's or ledger entry's title, or a tool's name.
+    `title` is a stratum's or ledger entry's title, a carried line's kind, or a tool's name.
     """
 
     id: str
     session: str | None
     time: datetime
     text: str
-    source: Literal["turn", "stratum", "ledger", "candidate", "diary", "tool"]
+    source: Literal["turn", "stratum", "ledger", "candidate", "diary", "tool", "carried"]
     title: str = ""
 
 
@@ -54,7 +58,7 @@ def search(  # noqa: PLR0913 - one argument for each option of the command
     scope: Scope = EVERYTHING,
     *,
     limit: int = 10,
-    only: Literal["strata", "archive", "ledger", "diary"] | None = None,
+    only: Literal["strata", "archive", "ledger", "diary", "carried"] | None = None,
     tools: bool = False,
     candidates: bool = False,
 ) -> list[Hit]:
@@ -70,6 +74,9 @@ def search(  # noqa: PLR0913 - one argument for each option of the command
         if only in {None, "strata"} and scope.session is None:
             refresh_strata(conn, folder)
             sources.append(STRATA)
+        if only in {None, "carried"} and scope.session is None and folder.carry:
+            refresh_carried(conn, folder)
+            sources.append(CARRIED)
         in_ledger = only in {None, "ledger"} and scope.session is None
         if in_ledger and refresh_ledger(conn, folder, candidates=candidates):
             sources += [LEDGER, CANDIDATES] if candidates else [LEDGER]
@@ -95,10 +102,15 @@ def search(  # noqa: PLR0913 - one argument for each option of the command
 def _hit(
     conn: sqlite3.Connection, zone: tzinfo, row: int, source: Source, weights: dict[str, float]
 ) -> Hit:
-    if source in {STRATA, LEDGER, CANDIDATES, DIARY}:
+    if source in {STRATA, LEDGER, CANDIDATES, DIARY, CARRIED}:
         kind, name, time, title, body = conn.execute(
             "SELECT kind, name, time, title, body FROM strata WHERE id = -?", (row,)
         ).fetchone()
+        if source is CARRIED:
+            text, day, why = split_carried(body)
+            closing = f"[closed {day}{why and ': '}{why}] " if day else ""
+            name, text = name.removeprefix(CARRIED_PREFIX), closing + snippet(text, weights)
+            return Hit(name, None, moment(time, zone), text, kind, title)
         return Hit(name, None, moment(time, zone), snippet(body or title, weights), kind, title)
     if source is TOOLS:
         number, name, body = conn.execute(

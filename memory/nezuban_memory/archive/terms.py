@@ -9,9 +9,9 @@ import re
 import unicodedata
 from functools import cache
 
-_CJK = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+CJK = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
 _SIGNS = re.compile(r"(?:\+\+|#)(?<![^a-z]#)(?<![^a-z]\+\+)(?<!^#)(?<!^\+\+)(?![a-z])")
-_STOP_WORDS = """
+STOP_WORDS = """
 a about after all also am an and any are as at be been before being both but by can could d did do
 does doing for from had has have having he her hers him his how i if in into is it its ll m me my
 of on or our re s she should so some such t than that the their them then there these they this
@@ -25,20 +25,20 @@ def fold(text: str) -> str:
 
 
 def index_text(text: str) -> str:
-    text = _spell_signs(fold(text))
+    text = spell_signs(fold(text))
     return text if text.isascii() else _runs().sub(_spread, text)
 
 
 def query_terms(query: str) -> list[str]:
     """Each term holds only letters, digits and spaces, so that none is ever FTS syntax."""
-    text = _spell_signs(fold(query))
+    text = spell_signs(fold(query))
     terms = []
     if not text.isascii():
         for run in _runs().findall(text):
-            terms += _pairs(run) or [run]
+            terms += pairs(run) or [run]
             terms += [letter for letter in run if letter >= "\u3400"]
         text = _runs().sub(" ", text)
-    stop_words = set(_STOP_WORDS.split())
+    stop_words = set(STOP_WORDS.split())
     common = []
     for chunk in text.split():
         words = _words(chunk)
@@ -56,19 +56,19 @@ def _words(chunk: str) -> list[str]:
 
 @cache
 def _runs() -> re.Pattern[str]:
-    return re.compile(f"[{_CJK}]+")
+    return re.compile(f"[{CJK}]+")
 
 
-def _spell_signs(text: str) -> str:
+def spell_signs(text: str) -> str:
     """Keep C++ and C# apart from C."""
     if "++" not in text and "#" not in text:
         return text
     return _SIGNS.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
 
 
-def _pairs(run: str) -> list[str]:
+def pairs(run: str) -> list[str]:
     return list(map(operator.add, run, run[1:]))
 
 
 def _spread(found: re.Match[str]) -> str:
-    return f" {' '.join(_pairs(found[0]))} {' '.join(found[0])} "
+    return f" {' '.join(pairs(found[0]))} {' '.join(found[0])} "

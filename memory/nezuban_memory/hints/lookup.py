@@ -1,17 +1,27 @@
 """Find the excerpts of older memory that go with a prompt."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nezuban_memory.archive.indexes import refresh_ledger, refresh_strata
+from nezuban_memory.archive.indexes import refresh_carried
 from nezuban_memory.archive.schema import open_archive
-from nezuban_memory.archive.search import search
-from nezuban_memory.archive.terms import fold, query_terms
 from nezuban_memory.budget import units
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.hints.choosing import Chooser, Excerpt, Known
+from nezuban_memory.hints.gate import Gate
+from nezuban_memory.hints.shortlist import Shortlist
+from nezuban_memory.hints.sources import Sources, refresh_entries
 from nezuban_memory.prompts.fence import fence
 from nezuban_memory.prompts.marks import BACKGROUND_PREFIX, is_ours
 from nezuban_memory.prompts.templates import load_templates
-from nezuban_memory.transcripts.records import digest
+
+_MOST_EXCERPTS = 7
+_LONGEST_EXCERPT = 480
+_LINE_OPENING = 60  # characters for an excerpt's id, date and speakers
+_CACHE_KIB = 256
+_BUSY_MILLISECONDS = 20
+_NOTIFICATION = re.compile(r"\s*<task-notification>")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,31 +49,60 @@ class Hints:
 def prepare_hints(folder: MemoryFolder) -> None:
     """Bring the indexes up to date, so that the next prompt does not wait for that."""
     with open_archive(folder) as conn:
-        refresh_strata(conn, folder)
-        refresh_ledger(conn, folder, candidates=False)
+        conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        refresh_carried(conn, folder)
+        refresh_entries(conn, folder)
 
 
 def find_hints(folder: MemoryFolder, prompt: str, context: Context, room: int = 2000) -> Hints:
-    """The hints for a prompt, in at most `room` UTF-16 units."""
-    if is_ours(prompt) or prompt.lstrip().startswith("<task-notification>"):
+    """The hints for a prompt, in at most `room` UTF-16 units.
+
+    Raises MemoryFaultError if the archive cannot be read.
+    """
+    if is_ours(prompt) or _NOTIFICATION.match(prompt):
         return Hints()
-    terms = [term for term in query_terms(prompt[:1000]) if len(term) > 1]
+    gate = Gate(prompt)
+    if not gate.telling:
+        return Hints()
+    templates = load_templates(folder)
     command = folder.command_line("detail", "ID")
-    intro = BACKGROUND_PREFIX + load_templates(folder).say("hints_intro", command=command)
-    briefing = " ".join(context.briefing.split())
-    hints = Hints()
-    for hit in search(folder, prompt[:1000], limit=5):
-        key = f"{digest(hit.id, hit.text):x}"
-        present = hit.session and hit.session == context.session
-        if (
-            hit.source == "diary"
-            or sum(term in fold(hit.text) for term in terms) < 3
-            or key in context.given
-            or hit.text.strip("…") in briefing
-            or (present and hit.time.timestamp() >= int(context.since))
-        ):
-            continue
-        text = f"{hints.text or intro}\n{fence(f'{hit.id} {hit.time:%Y-%m-%d} {hit.text}')}"
-        if units(text) <= room:
-            hints = Hints(text, (*hints.keys, key))
-    return hints
+    opening = f"{BACKGROUND_PREFIX}{templates.say('hints_intro', command=command)}\n"
+    room -= units(opening + fence(""))
+    with open_archive(folder, reading=True) as conn:
+        conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        conn.execute(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS}")  # never wait for an import
+        sources = Sources(conn, folder, templates)
+        conn.execute("BEGIN")  # one view, whatever is captured or forgotten meanwhile
+        shortlist = Shortlist(conn, gate, folder.zone)
+        known = Known(context.briefing, context.given)
+        chooser = Chooser(shortlist, gate, known, min(_LONGEST_EXCERPT, room - _LINE_OPENING))
+        if not gate.telling.isdisjoint(shortlist.weights):
+            _weigh(chooser, sources, shortlist, context)
+    excerpts = _fitting(chooser.chosen(), room)
+    if not excerpts:
+        return Hints()
+    lines = "\n".join(excerpt.line for excerpt in excerpts)
+    return Hints(opening + fence(lines), tuple(excerpt.key for excerpt in excerpts))
+
+
+def _weigh(chooser: Chooser, sources: Sources, shortlist: Shortlist, context: Context) -> None:
+    """Each kind of text has places of its own, so that many turns do not crowd out one line."""
+    lines, strata = shortlist.notes_in(sources.rows("carried", "ledger"), sources.rows("stratum"))
+    present, turns = shortlist.turns_in(sources.turns_since(context.session, context.since))
+    chooser.weigh(sources.read(lines), enough=8, rivals=shortlist.notes)
+    chooser.weigh(sources.read(strata[:8]), enough=8, rivals=shortlist.rows)
+    chooser.weigh(sources.read(turns), enough=12, rivals=shortlist.rows)
+    chooser.note_present(sources.read(present[:3]))
+
+
+def _fitting(excerpts: Iterator[Excerpt], room: int) -> list[Excerpt]:
+    """The others come only with the first."""
+    kept: list[Excerpt] = []
+    for excerpt in excerpts:
+        size = units(excerpt.line) + 1
+        if size <= room and len(kept) < _MOST_EXCERPTS:
+            kept.append(excerpt)
+            room -= size
+        elif not kept:
+            break
+    return kept

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from datetime import timedelta
 
 import msgspec
@@ -6,8 +7,13 @@ import pytest
 
 from nezuban_memory.archive.detail import detail
 from nezuban_memory.archive.render import render_detail, render_hits
+from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import Scope
 from nezuban_memory.archive.search import search
+from nezuban_memory.ledger.candidates import propose
+from nezuban_memory.ledger.entries import Wording
+from nezuban_memory.strata.reading import stratum_stamps
+from tests.memory.carry.notes import night
 from tests.memory.talk import KEY, NOW, START, Talk, stratum
 
 PROMPTS = [
@@ -125,3 +131,33 @@ def test_an_old_turn_is_found_among_thousands_that_share_its_common_words(folder
 def test_a_hit_has_the_fields_that_scripts_rely_on(filled):
     hit = msgspec.to_builtins(search(filled, "鍋")[0])
     assert [hit[key] for key in ("id", "session", "time")] == ["t1", "s1", "2027-01-09T10:00:00Z"]
+
+
+def test_a_carried_line_is_found_by_default_and_alone_but_not_among_strata(folder):
+    night(folder, "## Decisions\n- Keep the lighthouse photos as TIFF.")
+    propose(folder, Wording(content="The lighthouse is red.", category="user"), NOW)
+    found = {(hit.source, hit.id) for hit in search(folder, "lighthouse", candidates=True)}
+    assert {("carried", "c1"), ("candidate", "c1")} < found
+    (hit,) = search(folder, "lighthouse", only="carried")
+    assert (hit.title, hit.text) == ("decision", "Keep the lighthouse photos as TIFF.")
+    assert [hit.source for hit in search(folder, "lighthouse", only="strata")] == ["stratum"]
+    assert not search(replace(folder, carry=False), "lighthouse", only="carried")
+
+
+def test_a_closed_line_says_when_and_why(folder):
+    night(folder, "## Decisions\n- Keep the lighthouse photos as TIFF.")
+    assert search(folder, "lighthouse", only="carried")
+    night(folder, "## Closed\n- c1: too large")
+    (hit,) = search(folder, "lighthouse", only="carried")
+    assert hit.text == "[closed 2027-01-11: too large] Keep the lighthouse photos as TIFF."
+
+
+def test_strata_that_an_earlier_release_indexed_are_indexed_again(folder):
+    stratum(folder, "2027-01-01", "The lighthouse is red.")
+    search(folder, "lighthouse")
+    with open_archive(folder) as conn:
+        conn.execute(
+            "UPDATE strata SET body = 'as it was read then', stamp = ? WHERE kind = 'stratum'",
+            tuple(stratum_stamps(folder).values()),
+        )
+    assert search(folder, "lighthouse")[0].text == "The lighthouse is red."

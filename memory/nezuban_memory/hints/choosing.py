@@ -1,0 +1,165 @@
+"""Choose the excerpts for a prompt, leaving out what the agent has already."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from nezuban_memory.budget import one_line
+from nezuban_memory.hints.excerpts import (
+    Sentence,
+    Span,
+    best_span,
+    plain,
+    relevant_part,
+    split_sentences,
+    words_by_sentence,
+)
+from nezuban_memory.hints.gate import Gate
+from nezuban_memory.hints.shortlist import Lead, Shortlist
+from nezuban_memory.hints.sources import Remembered
+from nezuban_memory.hints.words import prompt_ends
+
+_FOLLOWER = 0.45  # of the best score, for an excerpt to come along
+_BESIDE_KNOWN = 0.7  # of the best score that the agent has already, for any to come
+_PHRASE = 32  # bytes. "Done." is in any briefing, so it is known only if its neighbours are
+_LONGEST_CONDITION = 300
+_HOPELESS = 0.4  # of the best score so far
+_MOST_TEXTS = 50  # of each kind
+_MOST_READ = 100_000  # characters of each kind
+
+
+class Excerpt(NamedTuple):
+    """`line` is ready to send. `core` has the hashes of its sentences with the prompt's words."""
+
+    score: float
+    line: str
+    key: str
+    core: frozenset[str]
+    passes: bool
+
+
+class Known:
+    """The sentences that the agent has. A hint's key is the hashes of its sentences."""
+
+    def __init__(self, briefing: str, keys: Iterable[str]) -> None:
+        self._briefing = plain(briefing)
+        self._hashes = ".".join(keys)
+
+    def places(self, text: Remembered, sentences: list[Sentence]) -> set[int]:
+        """Words that were read without their closing or exception count as new."""
+        briefed = all(each.text and plain(each.text) in self._briefing for each in text.conditions)
+        seen = [
+            (briefed and sentence.text in self._briefing) or _hash(text, sentence) in self._hashes
+            for sentence in sentences
+        ]
+        return {
+            place
+            for place, sentence in enumerate(sentences)
+            if seen[place]
+            and (
+                len(sentence.text.encode(errors="replace")) >= _PHRASE
+                or all(seen[place - (not sentence.first) : place + 1 + (not sentence.last)])
+            )
+        }
+
+
+class Chooser:
+    """Weighs the texts that it is shown, and then gives the excerpts to send."""
+
+    def __init__(self, shortlist: Shortlist, gate: Gate, known: Known, length: int) -> None:
+        self._weights = shortlist.weights
+        self._rarities = shortlist.rarities
+        self._gate = gate
+        self._known = known
+        self._length = length
+        self._best = self._best_known = 0.0
+        self._excerpts: list[Excerpt] = []
+
+    def weigh(self, texts: Iterable[tuple[Lead, Remembered]], enough: int, rivals: int) -> None:
+        """Go down the texts until `enough` had something new, or the rest cannot follow."""
+        read = 0
+        for lead, text in islice(texts, _MOST_TEXTS):
+            if not enough or read > _MOST_READ or lead.score < _HOPELESS * self._best:
+                break
+            if text.speakers and self._gate.is_repeated_chore(text.messages[0]):
+                continue
+            sentences = split_sentences(relevant_part(text.messages, self._weights))
+            read += sum(map(len, text.messages))
+            if excerpt := self._excerpt(text, sentences, lead, rivals):
+                self._excerpts.append(excerpt)
+                self._best = max(self._best, excerpt.score)
+                enough -= 1
+
+    def note_present(self, turns: Iterable[tuple[Lead, Remembered]]) -> None:
+        """Turns in the agent's context raise the bar, except for this very prompt's."""
+        for lead, text in turns if self._excerpts else ():
+            if prompt_ends(text.messages[0]).split() != self._gate.text.split():
+                sentences = split_sentences(relevant_part(text.messages, self._weights))
+                held = words_by_sentence(sentences, self._weights)
+                if span := best_span(sentences, held, self._weights, self._length):
+                    self._best_known = max(self._best_known, _score(lead, span))
+
+    def _excerpt(
+        self, text: Remembered, sentences: list[Sentence], lead: Lead, rivals: int
+    ) -> Excerpt | None:
+        held = words_by_sentence(sentences, self._weights)
+        span = best = best_span(sentences, held, self._weights, self._length)
+        if best is None:
+            return None
+        known = self._known.places(text, sentences)
+        if any(place in known for place in range(best.start, best.end)):
+            span = best_span(sentences, held, self._weights, self._length, known)
+        if span is None or span.weight < best.weight:
+            self._best_known = max(self._best_known, _score(lead, best))
+        if span is None or span.words.isdisjoint(self._gate.telling):
+            return None
+        hashes = {place: _hash(text, sentences[place]) for place in range(span.start, span.end)}
+        return Excerpt(
+            _score(lead, span),
+            _line(text, sentences, span),
+            ".".join(hashes.values()),
+            frozenset(each for place, each in hashes.items() if held[place]),
+            self._gate.opens(span.words, self._rarities, rivals, line=text.line),
+        )
+
+    def chosen(self) -> Iterator[Excerpt]:
+        """First the best that passes the gate, and then those that are nearly as good."""
+        fresh = []
+        sent: set[str] = set()
+        for excerpt in sorted(self._excerpts, key=lambda excerpt: -excerpt.score):
+            if not excerpt.core <= sent:
+                fresh.append(excerpt)
+                sent |= excerpt.core
+        first = next((excerpt for excerpt in fresh if excerpt.passes), None)
+        if first and first.score >= _BESIDE_KNOWN * self._best_known:
+            least = _FOLLOWER * max(fresh[0].score, self._best_known)
+            yield first
+            yield from (each for each in fresh if each is not first and each.score >= least)
+
+
+def _score(lead: Lead, span: Span) -> float:
+    """A long text keeps only that part of its score which the excerpt bears out."""
+    return lead.score * min(1, span.weight / lead.own) + max(0, span.weight - lead.own)
+
+
+def _hash(text: Remembered, sentence: Sentence) -> str:
+    said = "\n".join([sentence.text, *map("".join, text.conditions)])
+    return f"{zlib.crc32(said.encode(errors='replace')):08x}"
+
+
+def _line(text: Remembered, sentences: list[Sentence], span: Span) -> str:
+    parts = [f"{plain(text.id)} {text.day}"]
+    for condition in text.conditions:
+        said = ": ".join(filter(None, [condition.label, condition.text]))
+        parts.append(f" [{one_line(plain(said), _LONGEST_CONDITION)}]")
+    message = None
+    for sentence in sentences[span.start : span.end]:
+        if sentence.message == message:
+            parts.append(sentence.gap)
+        else:
+            message = sentence.message
+            parts.append(f" {text.speakers[message]}: " if text.speakers else " ")
+            parts.append("" if sentence.first else "…")
+        parts.append(sentence.text)
+    return "".join(parts) + ("" if sentences[span.end - 1].last else "…")

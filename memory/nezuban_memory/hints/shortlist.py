@@ -1,0 +1,149 @@
+"""The rows of the word index that are worth reading for a prompt, at a bounded cost.
+
+`search` has SQLite score each row, which reads a page for each. Here only row numbers are read, and
+a word counts by its rarity alone.
+"""
+
+import heapq
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import tzinfo
+from typing import NamedTuple
+
+from nezuban_memory.archive.postings import NOTE_ROWS, TURNS, Postings
+from nezuban_memory.archive.ranking import rank
+from nezuban_memory.hints.gate import Gate, rarity
+from nezuban_memory.hints.words import Word
+
+_COMMON = 1000  # rows
+_MOST_POSTINGS = 3000
+_MOST_COMMON_WORDS = 3
+_NEWEST = 50
+_SHORTLIST = 150
+_CHORE_WORD = 0.7
+
+
+class Lead(NamedTuple):
+    """A row. `own` is the weight of its words, and `score` adds its neighbours and its date."""
+
+    row: int
+    score: float
+    own: float
+
+
+class _Holders(NamedTuple):
+    """How many rows hold a word, and the newest of them as JSON, which is smaller than a list."""
+
+    total: int
+    newest: str
+
+
+class Shortlist:
+    """The words of one prompt, looked up. Turns have positive rows, and all else negative ones."""
+
+    def __init__(self, conn: sqlite3.Connection, gate: Gate, zone: tzinfo) -> None:
+        self._conn = conn
+        self._prompt, words = gate.text, gate.words
+        self._zone = zone
+        self._turns, self.notes = conn.execute(
+            "SELECT (SELECT coalesce(max(id), 0) FROM turns), (SELECT count(*) FROM strata)"
+        ).fetchone()
+        self.rows: int = self._turns + self.notes
+        self._in_turns = {word: self._holders(_phrase(word), turns=True) for word in words}
+        self._in_notes = {word: self._holders(_phrase(word), turns=False) for word in words}
+        self.rarities = {
+            word: rarity(count, self.rows)
+            for word in words
+            if (count := self._in_turns[word].total + self._in_notes[word].total)
+        }
+        self.weights = {
+            word: word.share * rare * (_CHORE_WORD if word.chore else 1)
+            for word, rare in self.rarities.items()
+        }
+
+    def notes_in(self, *groups: Collection[int]) -> list[list[Lead]]:
+        """The best rows of each group."""
+        postings = self._postings(turns=False)
+        own = self._totals(postings)
+        return [
+            self._ranked({row: own[row] for row in own.keys() & group}, postings)
+            for group in groups
+        ]
+
+    def turns_in(self, group: Collection[int]) -> tuple[list[Lead], list[Lead]]:
+        """The best turns of the group, and the best outside it."""
+        postings = self._postings(turns=True)
+        own = self._totals(postings)
+        inside = {row: own.pop(row) for row in own.keys() & group}
+        return self._ranked(inside, postings), self._ranked(own, postings)
+
+    def _totals(self, postings: dict[Word, list[int]]) -> dict[int, float]:
+        totals: dict[int, float] = defaultdict(float)
+        for word, rows in postings.items():
+            weight = self.weights[word]
+            for row in rows:
+                totals[row] += weight
+        return totals
+
+    def _ranked(self, own: dict[int, float], postings: dict[Word, list[int]]) -> list[Lead]:
+        best = heapq.nlargest(_SHORTLIST, zip(own.values(), map(abs, own), own, strict=True))
+        if not best:
+            return []
+        table = TURNS.rows if best[0][2] > 0 else NOTE_ROWS
+        found = self._conn.execute(
+            f"{table} WHERE rowid IN (SELECT value FROM json_each(?))",  # noqa: S608
+            (json.dumps([number for _, number, _ in best]),),
+        )
+        places = {row: (session, time) for row, session, time in found}
+        scores = {
+            word.term: dict.fromkeys(places.keys() & rows, self.weights[word])
+            for word, rows in postings.items()
+        }
+        ranked = rank(Postings(scores, places), self._prompt, self._zone, _SHORTLIST)
+        return [Lead(row, score, own[row]) for score, row in ranked]
+
+    def _postings(self, *, turns: bool) -> dict[Word, list[int]]:
+        """All rows of the rare words. A common word is looked for only beside others."""
+        holders = self._in_turns if turns else self._in_notes
+        postings = {}
+        common = []
+        room = _MOST_POSTINGS
+        for word in sorted(self.weights, key=lambda word: holders[word].total):
+            total, newest = holders[word]
+            room -= total
+            if total >= _COMMON or room < 0:
+                common.append(word)
+            elif total:
+                postings[word] = json.loads(newest)
+        common = sorted(common, key=self.weights.__getitem__)[-_MOST_COMMON_WORDS:]
+        if common:
+            rare = " OR ".join(map(_phrase, postings))
+            together = self._newest(" AND ".join(map(_phrase, common)), _NEWEST, turns=turns)[2]
+            for word in common:
+                query = f"{_phrase(word)} AND ({rare})"
+                beside = self._newest(query, _COMMON, turns=turns)[2] if rare else "[]"
+                postings[word] = list({*json.loads(beside), *json.loads(together)})
+        return postings
+
+    def _holders(self, query: str, *, turns: bool) -> _Holders:
+        """Above `_COMMON`, the turns that hold a word are judged from how close they lie."""
+        count, oldest, rows = self._newest(query, _COMMON, turns=turns)
+        if count == _COMMON and turns:
+            count = count * self._turns // (self._turns - oldest + 1)
+        return _Holders(count, rows)
+
+    def _newest(self, query: str, limit: int, *, turns: bool) -> tuple[int, int, str]:
+        part = "rowid > 0 ORDER BY rowid DESC" if turns else "rowid < 0 ORDER BY rowid"
+        count, least, rows = self._conn.execute(
+            "SELECT count(*), min(rowid), json_group_array(rowid)"  # noqa: S608
+            f" FROM (SELECT rowid FROM word_index(?) WHERE {part} LIMIT ?)",
+            (query, limit),
+        ).fetchone()
+        return count, least, rows
+
+
+def _phrase(word: Word) -> str:
+    """A term holds only letters, digits and spaces, so that it is never syntax."""
+    return f'"{word.term}"'
