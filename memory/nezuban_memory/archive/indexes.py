@@ -61,7 +61,8 @@ def refresh_carried(conn: sqlite3.Connection, folder: MemoryFolder) -> CarriedBu
 
     A line's title is its kind. A closed one has a second row in its body: the day, and why.
     """
-    state = str(digest(_STRATUM_FORM, folder.carry, sorted(stratum_stamps(folder).items())))
+    files = sorted(map(" ".join, stratum_stamps(folder).items()))
+    state = str(digest(_STRATUM_FORM, folder.carry, *files))
     if note := read_mark(conn, "carried", state):
         return CarriedBullets(*note.split("\n", 1))
     from nezuban_memory.carry.reading import read_carried

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from nezuban_memory.budget import one_line
@@ -17,15 +16,16 @@ from nezuban_memory.hints.excerpts import (
 )
 from nezuban_memory.hints.gate import Gate
 from nezuban_memory.hints.shortlist import Lead, Shortlist
-from nezuban_memory.hints.sources import Remembered
+from nezuban_memory.hints.sources import Remembered, Sources
 from nezuban_memory.hints.words import prompt_ends
+
+MOST_EXCERPTS = 7
 
 _FOLLOWER = 0.45  # of the best score, for an excerpt to come along
 _BESIDE_KNOWN = 0.7  # of the best score that the agent has already, for any to come
 _PHRASE = 32  # bytes. "Done." is in any briefing, so it is known only if its neighbours are
 _LONGEST_CONDITION = 300
-_HOPELESS = 0.4  # of the best score so far
-_MOST_TEXTS = 50  # of each kind
+_MOST_TEXTS = 40  # of each kind
 _MOST_READ = 100_000  # characters of each kind
 
 
@@ -67,42 +67,50 @@ class Known:
 class Chooser:
     """Weighs the texts that it is shown, and then gives the excerpts to send."""
 
-    def __init__(self, shortlist: Shortlist, gate: Gate, known: Known, length: int) -> None:
+    def __init__(
+        self, sources: Sources, shortlist: Shortlist, gate: Gate, known: Known, length: int
+    ) -> None:
+        self._sources = sources
         self._weights = shortlist.weights
         self._rarities = shortlist.rarities
         self._gate = gate
         self._known = known
         self._length = length
-        self._best = self._best_known = 0.0
+        self._best_known = 0.0
         self._excerpts: list[Excerpt] = []
 
-    def weigh(self, texts: Iterable[tuple[Lead, Remembered]], enough: int, rivals: int) -> None:
-        """Go down the texts until `enough` had something new, or the rest cannot follow."""
+    def weigh(self, leads: list[Lead], enough: int, rivals: int) -> None:
+        """Go down the leads until `enough` had something new, or the rest cannot get a place."""
         read = 0
-        for lead, text in islice(texts, _MOST_TEXTS):
-            if not enough or read > _MOST_READ or lead.score < _HOPELESS * self._best:
+        for lead in leads[:_MOST_TEXTS]:
+            if not enough or read > _MOST_READ or lead.score <= self._least_useful():
                 break
-            if text.speakers and self._gate.is_repeated_chore(text.messages[0]):
+            text = self._sources.read(lead.row)
+            if text is None or (text.speakers and self._gate.is_repeated_chore(text.messages[0])):
                 continue
-            sentences = split_sentences(relevant_part(text.messages, self._weights))
             read += sum(map(len, text.messages))
-            if excerpt := self._excerpt(text, sentences, lead, rivals):
+            if excerpt := self._excerpt(text, lead, rivals):
                 self._excerpts.append(excerpt)
-                self._best = max(self._best, excerpt.score)
+                self._excerpts.sort(key=lambda excerpt: -excerpt.score)
                 enough -= 1
 
-    def note_present(self, turns: Iterable[tuple[Lead, Remembered]]) -> None:
+    def note_present(self, turns: list[Lead]) -> None:
         """Turns in the agent's context raise the bar, except for this very prompt's."""
-        for lead, text in turns if self._excerpts else ():
-            if prompt_ends(text.messages[0]).split() != self._gate.text.split():
+        for lead in turns if any(excerpt.passes for excerpt in self._excerpts) else ():
+            text = self._sources.read(lead.row)
+            if text and prompt_ends(text.messages[0]).split() != self._gate.text.split():
                 sentences = split_sentences(relevant_part(text.messages, self._weights))
                 held = words_by_sentence(sentences, self._weights)
                 if span := best_span(sentences, held, self._weights, self._length):
                     self._best_known = max(self._best_known, _score(lead, span))
 
-    def _excerpt(
-        self, text: Remembered, sentences: list[Sentence], lead: Lead, rivals: int
-    ) -> Excerpt | None:
+    def _least_useful(self) -> float:
+        scores = [excerpt.score for excerpt in self._excerpts] or [0]
+        last_place = scores[MOST_EXCERPTS - 1] if len(scores) >= MOST_EXCERPTS else 0
+        return max(last_place, _FOLLOWER * max(scores[0], self._best_known))
+
+    def _excerpt(self, text: Remembered, lead: Lead, rivals: int) -> Excerpt | None:
+        sentences = split_sentences(relevant_part(text.messages, self._weights))
         held = words_by_sentence(sentences, self._weights)
         span = best = best_span(sentences, held, self._weights, self._length)
         if best is None:
@@ -127,7 +135,7 @@ class Chooser:
         """First the best that passes the gate, and then those that are nearly as good."""
         fresh = []
         sent: set[str] = set()
-        for excerpt in sorted(self._excerpts, key=lambda excerpt: -excerpt.score):
+        for excerpt in self._excerpts:
             if not excerpt.core <= sent:
                 fresh.append(excerpt)
                 sent |= excerpt.core

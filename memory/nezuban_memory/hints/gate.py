@@ -9,7 +9,7 @@ import math
 from collections.abc import Collection, Mapping
 
 from nezuban_memory.hints.vocabulary import asks, recalls
-from nezuban_memory.hints.words import Word, prompt_ends, prompt_words
+from nezuban_memory.hints.words import Word, prompt_ends, prompt_words, searchable
 
 _UNSEEN_ROWS = 300  # added to every memory, so that a word can be rare in one of three lines
 
@@ -20,6 +20,7 @@ _QUESTION = 1
 _COVERED_QUESTION = -2.5
 _COVERED = 0.4  # of a question's words
 _CHORE_WORD = 0.5  # what it counts for in a question
+_LARGEST_CHORE = 4  # telling words
 _SAME = 0.7  # of the words of two prompts
 
 
@@ -63,12 +64,21 @@ class Gate:
             return margin >= (_REQUEST if self._asks else _ROUTINE_REQUEST)
         return margin >= (_QUESTION if self._asks else _REQUEST)
 
+    def may_open(self, rarities: Mapping[Word, float], rivals: int, *, line: bool) -> bool:
+        """Whether it would for an excerpt with every word that the memory has."""
+        return self.opens(rarities, rarities, rivals, line=line)
+
     def is_repeated_chore(self, earlier: str) -> bool:
         """Whether an earlier prompt only asked for the same again, which tells the agent nothing.
 
         This finds the chores whose words no list has. An earlier answer to a question is of use.
         """
-        if self._recalls or (self._asks and not self._chores) or len(earlier) > 2 * len(self.text):
+        if self._recalls or (self._asks and not self._chores):
+            return False
+        if _size(self.telling) > _LARGEST_CHORE or len(earlier) > 2 * len(self.text):
+            return False
+        (text,) = searchable([" ".join(earlier.split())])
+        if sum(word.is_in(text) for word in self.words) < _SAME * len(self.words):
             return False
         now, then = set(self.words), set(prompt_words(prompt_ends(earlier)))
         return len(now & then) >= _SAME * len(now | then)

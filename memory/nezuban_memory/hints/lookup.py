@@ -8,7 +8,7 @@ from nezuban_memory.archive.indexes import refresh_carried
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.budget import units
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.hints.choosing import Chooser, Excerpt, Known
+from nezuban_memory.hints.choosing import MOST_EXCERPTS, Chooser, Excerpt, Known
 from nezuban_memory.hints.gate import Gate
 from nezuban_memory.hints.shortlist import Shortlist
 from nezuban_memory.hints.sources import Sources, refresh_entries
@@ -16,7 +16,6 @@ from nezuban_memory.prompts.fence import fence
 from nezuban_memory.prompts.marks import BACKGROUND_PREFIX, is_ours
 from nezuban_memory.prompts.templates import load_templates
 
-_MOST_EXCERPTS = 7
 _LONGEST_EXCERPT = 480
 _LINE_OPENING = 60  # characters for an excerpt's id, date and speakers
 _CACHE_KIB = 256
@@ -75,8 +74,9 @@ def find_hints(folder: MemoryFolder, prompt: str, context: Context, room: int = 
         conn.execute("BEGIN")  # one view, whatever is captured or forgotten meanwhile
         shortlist = Shortlist(conn, gate, folder.zone)
         known = Known(context.briefing, context.given)
-        chooser = Chooser(shortlist, gate, known, min(_LONGEST_EXCERPT, room - _LINE_OPENING))
-        if not gate.telling.isdisjoint(shortlist.weights):
+        length = min(_LONGEST_EXCERPT, room - _LINE_OPENING)
+        chooser = Chooser(sources, shortlist, gate, known, length)
+        if gate.may_open(shortlist.rarities, shortlist.notes, line=True):
             _weigh(chooser, sources, shortlist, context)
     excerpts = _fitting(chooser.chosen(), room)
     if not excerpts:
@@ -87,12 +87,14 @@ def find_hints(folder: MemoryFolder, prompt: str, context: Context, room: int = 
 
 def _weigh(chooser: Chooser, sources: Sources, shortlist: Shortlist, context: Context) -> None:
     """Each kind of text has places of its own, so that many turns do not crowd out one line."""
-    lines, strata = shortlist.notes_in(sources.rows("carried", "ledger"), sources.rows("stratum"))
-    present, turns = shortlist.turns_in(sources.turns_since(context.session, context.since))
-    chooser.weigh(sources.read(lines), enough=8, rivals=shortlist.notes)
-    chooser.weigh(sources.read(strata[:8]), enough=8, rivals=shortlist.rows)
-    chooser.weigh(sources.read(turns), enough=12, rivals=shortlist.rows)
-    chooser.note_present(sources.read(present[:3]))
+    barred = sources.rows("diary", "candidate")
+    strata, lines = shortlist.leads(sources.rows("stratum"), barred, turns=False)
+    in_context = sources.turns_since(context.session, context.since)
+    present, turns = shortlist.leads(in_context, turns=True)
+    chooser.weigh(lines, enough=5, rivals=shortlist.notes)
+    chooser.weigh(turns, enough=MOST_EXCERPTS, rivals=shortlist.rows)
+    chooser.weigh(strata[:6], enough=3, rivals=shortlist.rows)
+    chooser.note_present(present[:2])
 
 
 def _fitting(excerpts: Iterator[Excerpt], room: int) -> list[Excerpt]:
@@ -100,7 +102,7 @@ def _fitting(excerpts: Iterator[Excerpt], room: int) -> list[Excerpt]:
     kept: list[Excerpt] = []
     for excerpt in excerpts:
         size = units(excerpt.line) + 1
-        if size <= room and len(kept) < _MOST_EXCERPTS:
+        if size <= room and len(kept) < MOST_EXCERPTS:
             kept.append(excerpt)
             room -= size
         elif not kept:

@@ -4,7 +4,6 @@
 a word counts by its rarity alone.
 """
 
-import heapq
 import json
 import sqlite3
 from collections import defaultdict
@@ -18,10 +17,11 @@ from nezuban_memory.hints.gate import Gate, rarity
 from nezuban_memory.hints.words import Word
 
 _COMMON = 1000  # rows
-_MOST_POSTINGS = 3000
+_MOST_POSTINGS = 2500
 _MOST_COMMON_WORDS = 3
 _NEWEST = 50
-_SHORTLIST = 150
+_TURNS_RANKED = 80
+_NOTES_RANKED = 40
 _CHORE_WORD = 0.7
 
 
@@ -63,20 +63,15 @@ class Shortlist:
             for word, rare in self.rarities.items()
         }
 
-    def notes_in(self, *groups: Collection[int]) -> list[list[Lead]]:
-        """The best rows of each group."""
-        postings = self._postings(turns=False)
+    def leads(
+        self, apart: Collection[int], barred: Collection[int] = (), *, turns: bool
+    ) -> tuple[list[Lead], list[Lead]]:
+        """The best of the rows `apart`, and the best of the others."""
+        postings = self._postings(turns=turns)
         own = self._totals(postings)
-        return [
-            self._ranked({row: own[row] for row in own.keys() & group}, postings)
-            for group in groups
-        ]
-
-    def turns_in(self, group: Collection[int]) -> tuple[list[Lead], list[Lead]]:
-        """The best turns of the group, and the best outside it."""
-        postings = self._postings(turns=True)
-        own = self._totals(postings)
-        inside = {row: own.pop(row) for row in own.keys() & group}
+        for row in barred:
+            own.pop(row, None)
+        inside = {row: own.pop(row) for row in apart if row in own}
         return self._ranked(inside, postings), self._ranked(own, postings)
 
     def _totals(self, postings: dict[Word, list[int]]) -> dict[int, float]:
@@ -88,20 +83,22 @@ class Shortlist:
         return totals
 
     def _ranked(self, own: dict[int, float], postings: dict[Word, list[int]]) -> list[Lead]:
-        best = heapq.nlargest(_SHORTLIST, zip(own.values(), map(abs, own), own, strict=True))
-        if not best:
+        if not own:
             return []
-        table = TURNS.rows if best[0][2] > 0 else NOTE_ROWS
+        turns = next(iter(own)) > 0
+        table, most = (TURNS.rows, _TURNS_RANKED) if turns else (NOTE_ROWS, _NOTES_RANKED)
+        best = sorted(sorted(own, reverse=not turns), key=own.__getitem__)[-most:]  # newest last
         found = self._conn.execute(
             f"{table} WHERE rowid IN (SELECT value FROM json_each(?))",  # noqa: S608
-            (json.dumps([number for _, number, _ in best]),),
+            (json.dumps(list(map(abs, best))),),
         )
         places = {row: (session, time) for row, session, time in found}
+        kept = set(places)
         scores = {
-            word.term: dict.fromkeys(places.keys() & rows, self.weights[word])
+            word.term: dict.fromkeys(kept.intersection(rows), self.weights[word])
             for word, rows in postings.items()
         }
-        ranked = rank(Postings(scores, places), self._prompt, self._zone, _SHORTLIST)
+        ranked = rank(Postings(scores, places), self._prompt, self._zone, most)
         return [Lead(row, score, own[row]) for score, row in ranked]
 
     def _postings(self, *, turns: bool) -> dict[Word, list[int]]:

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -23,7 +22,6 @@ from nezuban_memory.archive.turns import moment
 from nezuban_memory.carry.bullets import without_lines
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.hints.shortlist import Lead
 from nezuban_memory.prompts.templates import Templates
 from nezuban_memory.transcripts.records import digest
 
@@ -87,11 +85,9 @@ class Sources:
         )
         return [row for (row,) in rows]
 
-    def read(self, leads: Iterable[Lead]) -> Iterator[tuple[Lead, Remembered]]:
-        """Each lead with its text, unless that may not be a hint."""
-        for lead in leads:
-            if text := self._turn(lead.row) if lead.row > 0 else self._note(lead.row):
-                yield lead, text
+    def read(self, row: int) -> Remembered | None:
+        """None for what may not be a hint."""
+        return self._turn(row) if row > 0 else self._note(row)
 
     def _note(self, row: int) -> Remembered | None:
         kind, name, time, title, body = self._conn.execute(

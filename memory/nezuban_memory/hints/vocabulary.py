@@ -101,6 +101,10 @@ def is_filler(word: str) -> bool:
     return f" {word} " in _FILLER
 
 
+def is_listed(word: str) -> bool:
+    return f" {word} " in _CHORES or is_filler(word)
+
+
 def is_chore_word(word: str) -> bool:
     return any(f" {form} " in _CHORES for form in plain_forms(word))
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nezuban_memory.archive.terms import STOP_WORDS, fold, pairs, spell_signs
-from nezuban_memory.hints.vocabulary import is_chore_word, is_filler, plain_forms
+from nezuban_memory.hints.vocabulary import is_chore_word, is_filler, is_listed, plain_forms
 
-_END = 400  # of a long prompt, this many characters are read at each end
-_MOST_WORDS = 24
+_END = 300  # of a long prompt, this many characters are read at each end
+_MOST_WORDS = 16
 _LONGEST_WORD = 40
 _LONE_NOUN = 0.6
 _LONE_STEM = 0.3
@@ -47,7 +47,7 @@ def prompt_ends(prompt: str) -> str:
 
 def prompt_words(text: str) -> list[Word]:
     """The words of `prompt_ends`, each once. Of too many, those nearest to an end are kept."""
-    words = list({word.needles: word for word in _words(_unaccented(text))}.values())
+    words = list({word.needles: word for word in _words(spell_signs(text))}.values())
     if len(words) > _MOST_WORDS:
         words = [word for word in words if not word.chore]
     if len(words) > _MOST_WORDS:
@@ -57,15 +57,14 @@ def prompt_words(text: str) -> list[Word]:
 
 def searchable(lines: list[str]) -> list[str]:
     """Each line in the form in which a word's needles can be found."""
-    text = _unaccented(fold("\n".join(lines)))
-    spaced = f" {' '.join(_SPACED_OR_BREAK.findall(text))} ".split("\n")
+    text = spell_signs(fold("\n".join(lines)))
+    spaced = _unaccented(f" {' '.join(_SPACED_OR_BREAK.findall(text))} ").split("\n")
     if text.isascii():
         return spaced
     return [f"{a}|{b.replace(' ', '|')}" for a, b in zip(spaced, text.split("\n"), strict=True)]
 
 
 def _unaccented(text: str) -> str:
-    text = spell_signs(text)
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
@@ -75,7 +74,7 @@ def _words(text: str) -> Iterator[Word]:
     for run in _RUNS.finditer(text):
         spaced, katakana, kanji = run.groups()
         if spaced:
-            yield from _spaced_word(spaced)
+            yield from _spaced_word(_unaccented(spaced))
         elif katakana:
             yield from _katakana_words(katakana[:_LONGEST_WORD])
         else:
@@ -126,7 +125,7 @@ def _split_known(run: str) -> Iterator[tuple[str, bool]]:
     start = place = 0
     while place < len(run):
         parts = (run[place:end] for end in range(min(len(run), place + 8), place + 1, -1))
-        if known := next((part for part in parts if is_chore_word(part) or is_filler(part)), ""):
+        if known := next((part for part in parts if is_listed(part)), ""):
             if start < place:
                 yield run[start:place], False
             yield known, True
