@@ -9,10 +9,10 @@ FOLDER is as for retrieval.py. With --large the archives of 100,000 turns are ke
 import argparse
 import json
 import re
+import shutil
 import tempfile
 import time
 import tomllib
-from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import mean, median
@@ -62,34 +62,44 @@ def report_chores(name, memories, part, languages=LANGUAGES):
     print(f"  chores with hints, {name}: {', '.join(shares)}")
 
 
-def locomo(path, scratch, part):
+def evidence_reached(sample, folder, context):
+    """For each question: its category, and the share of its evidence in the briefing and in all."""
+    talk = sample["conversation"]
+    sessions = (said for key, said in talk.items() if re.fullmatch(r"session_\d+", key))
+    texts = {each["dia_id"]: flat(each["text"]) for said in sessions for each in said}
+    briefing = flat(context.briefing)
+    for qa in sample["qa"]:
+        named = re.findall(r"D:?(\d+):0*(\d+)", " ".join(qa["evidence"]))
+        wanted = {texts[key] for each in named if (key := "D{}:{}".format(*each)) in texts}
+        if wanted and qa["category"] < 5:
+            hints = flat(find_hints(folder, qa["question"], context).text)
+            yield (
+                qa["category"],
+                mean(text in briefing for text in wanted),
+                mean(text in briefing or text in hints for text in wanted),
+            )
+
+
+def locomo(path, scratch, part, crowd):
+    """Each conversation alone, and then as the oldest talk among the turns of `crowd`."""
     samples = json.loads(path.read_text())[PARTS[part]]
-    memories, asked, reached = [], [], defaultdict(list)
+    memories, alone, crowded = [], [], []
     for sample in samples:
-        talk = sample["conversation"]
-        folder, context = briefed(
-            imported(scratch / sample["sample_id"], dict(locomo_sessions(talk)))
-        )
-        memories.append((folder, context))
-        sessions = (said for key, said in talk.items() if re.fullmatch(r"session_\d+", key))
-        texts = {each["dia_id"]: flat(each["text"]) for said in sessions for each in said}
-        briefing = flat(context.briefing)
-        asked.append([qa["question"] for qa in sample["qa"] if qa["category"] < 5])
-        for qa in sample["qa"]:
-            named = re.findall(r"D:?(\d+):0*(\d+)", " ".join(qa["evidence"]))
-            wanted = {texts[key] for each in named if (key := "D{}:{}".format(*each)) in texts}
-            if wanted and qa["category"] < 5:
-                hints = find_hints(folder, qa["question"], context).text
-                share = mean(text in briefing or text in flat(hints) for text in wanted)
-                reached["by the briefing alone"].append(mean(text in briefing for text in wanted))
-                reached["by briefing and hints"].append(share)
-                reached[f"category {qa['category']}"].append(share)
-                reached["questions with hints"].append(bool(hints))
-    print(f"LoCoMo, {len(samples)} conversations: evidence that reaches the model")
-    for name, shares in sorted(reached.items()):
-        print(f"  {name} ({len(shares)}): {mean(shares):.1%}")
+        root = scratch / sample["sample_id"]
+        memories.append(briefed(imported(root, dict(locomo_sessions(sample["conversation"])))))
+        alone += evidence_reached(sample, *memories[-1])
+        mixed = MemoryFolder(shutil.copytree(crowd.root, root / "mixed"), "bench", zone=UTC)
+        import_transcripts(mixed, [root / "in"], datetime.now(UTC))
+        crowded += evidence_reached(sample, *briefed(mixed))
+        shutil.rmtree(mixed.root)
+    print(f"LoCoMo, {len(samples)} conversations, {len(alone)} questions: evidence that arrives")
+    print(f"  by the briefing alone: {mean(row[1] for row in alone):.1%}")
+    print(f"  by briefing and hints: {mean(row[2] for row in alone):.1%}")
+    for category in range(1, 5):
+        print(f"    category {category}: {mean(r[2] for r in alone if r[0] == category):.1%}")
+    print(f"  among 100,000 turns of coding talk: {mean(row[2] for row in crowded):.1%}")
     report_chores("LoCoMo", memories, part)
-    return [question for questions in asked for question in questions]
+    return [qa["question"] for sample in samples for qa in sample["qa"] if qa["category"] < 5]
 
 
 def jsquad(path, scratch, part):
@@ -143,8 +153,14 @@ def coding_memory(root, language, chores, turns, seed=1):
 
 
 def quality(data, scratch, large, part):
+    big = {
+        language: coding_memory(
+            large / f"{language}-{part}", language, CHORES[part][language], 100_000
+        )
+        for language in LANGUAGES
+    }
     unrelated = {
-        "en": locomo(next(data.glob("locomo*.json")), scratch, part),
+        "en": locomo(next(data.glob("locomo*.json")), scratch, part, big["en"][0]),
         "ja": jsquad(next(data.glob("jsquad*.json")), scratch, part),
     }
     for language in LANGUAGES:
@@ -154,8 +170,7 @@ def quality(data, scratch, large, part):
             coding_memory(scratch / f"{language}-{seed}", language, chores, 100, seed)
             for seed in range(5)
         ]
-        big = [coding_memory(large / f"{language}-{part}", language, chores, 100_000)]
-        for name, memories in (("100 turns", small), ("100,000 turns", big)):
+        for name, memories in (("100 turns", small), ("100,000 turns", [big[language]])):
             report_chores(name, memories, part, [language])
             share = hinted(memories, unrelated[language][::4])
             print(f"  questions on other subjects with hints, {name}: {share:.1%}")

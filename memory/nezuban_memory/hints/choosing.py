@@ -1,7 +1,7 @@
 """Choose the excerpts for a prompt, leaving out what the agent has already."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from nezuban_memory.budget import one_line
@@ -23,20 +23,22 @@ MOST_EXCERPTS = 7
 
 _FOLLOWER = 0.45  # of the best score, for an excerpt to come along
 _BESIDE_KNOWN = 0.7  # of the best score that the agent has already, for any to come
+_BORNE_OUT = 0.7
 _PHRASE = 32  # bytes. "Done." is in any briefing, so it is known only if its neighbours are
 _LONGEST_CONDITION = 300
 _MOST_TEXTS = 40  # of each kind
-_MOST_READ = 100_000  # characters of each kind
+_MOST_READ = 50_000  # characters of each kind
 
 
 class Excerpt(NamedTuple):
-    """`line` is ready to send. `core` has the hashes of its sentences with the prompt's words."""
+    """`text` is ready to send. `core` has the hashes of its sentences with the prompt's words."""
 
     score: float
-    line: str
+    text: str
     key: str
     core: frozenset[str]
     passes: bool
+    line: bool
 
 
 class Known:
@@ -48,7 +50,7 @@ class Known:
 
     def places(self, text: Remembered, sentences: list[Sentence]) -> set[int]:
         """Words that were read without their closing or exception count as new."""
-        briefed = all(each.text and plain(each.text) in self._briefing for each in text.conditions)
+        briefed = all(plain(each) in self._briefing for each in text.conditions)
         seen = [
             (briefed and sentence.text in self._briefing) or _hash(text, sentence) in self._hashes
             for sentence in sentences
@@ -80,19 +82,21 @@ class Chooser:
         self._excerpts: list[Excerpt] = []
 
     def weigh(self, leads: list[Lead], enough: int, rivals: int) -> None:
-        """Go down the leads until `enough` had something new, or the rest cannot get a place."""
+        """Go down the leads until `enough` have borne out their score with something new."""
         read = 0
         for lead in leads[:_MOST_TEXTS]:
-            if not enough or read > _MOST_READ or lead.score <= self._least_useful():
+            if not enough or read > _MOST_READ:
                 break
+            if lead.score <= self._least_useful():
+                continue
             text = self._sources.read(lead.row)
             if text is None or (text.speakers and self._gate.is_repeated_chore(text.messages[0])):
                 continue
-            read += sum(map(len, text.messages))
+            read += text.size
             if excerpt := self._excerpt(text, lead, rivals):
                 self._excerpts.append(excerpt)
                 self._excerpts.sort(key=lambda excerpt: -excerpt.score)
-                enough -= 1
+                enough -= excerpt.score >= _BORNE_OUT * lead.score
 
     def note_present(self, turns: list[Lead]) -> None:
         """Turns in the agent's context raise the bar, except for this very prompt's."""
@@ -125,25 +129,32 @@ class Chooser:
         hashes = {place: _hash(text, sentences[place]) for place in range(span.start, span.end)}
         return Excerpt(
             _score(lead, span),
-            _line(text, sentences, span),
+            _written(text, sentences, span),
             ".".join(hashes.values()),
             frozenset(each for place, each in hashes.items() if held[place]),
             self._gate.opens(span.words, self._rarities, rivals, line=text.line),
+            text.line,
         )
 
-    def chosen(self) -> Iterator[Excerpt]:
-        """First the best that passes the gate, and then those that are nearly as good."""
+    def chosen(self) -> list[Excerpt]:
+        """The best that passes the gate, the best line, and the others that are nearly as good.
+
+        A line says what holds now, so talk that repeats it or outscores it does not displace it.
+        """
         fresh = []
         sent: set[str] = set()
-        for excerpt in self._excerpts:
+        for excerpt in sorted(self._excerpts, key=lambda excerpt: not excerpt.line):
             if not excerpt.core <= sent:
                 fresh.append(excerpt)
                 sent |= excerpt.core
+        fresh.sort(key=lambda excerpt: -excerpt.score)
         first = next((excerpt for excerpt in fresh if excerpt.passes), None)
-        if first and first.score >= _BESIDE_KNOWN * self._best_known:
-            least = _FOLLOWER * max(fresh[0].score, self._best_known)
-            yield first
-            yield from (each for each in fresh if each is not first and each.score >= least)
+        if first is None or first.score < _BESIDE_KNOWN * self._best_known:
+            return []
+        least = _FOLLOWER * max(fresh[0].score, self._best_known)
+        others = [excerpt for excerpt in fresh if excerpt.score >= least]
+        lines = [excerpt for excerpt in others if excerpt.line]
+        return list(dict.fromkeys([first, *lines[:1], *others]))
 
 
 def _score(lead: Lead, span: Span) -> float:
@@ -152,15 +163,13 @@ def _score(lead: Lead, span: Span) -> float:
 
 
 def _hash(text: Remembered, sentence: Sentence) -> str:
-    said = "\n".join([sentence.text, *map("".join, text.conditions)])
+    said = "\n".join([sentence.text, *text.conditions])
     return f"{zlib.crc32(said.encode(errors='replace')):08x}"
 
 
-def _line(text: Remembered, sentences: list[Sentence], span: Span) -> str:
+def _written(text: Remembered, sentences: list[Sentence], span: Span) -> str:
     parts = [f"{plain(text.id)} {text.day}"]
-    for condition in text.conditions:
-        said = ": ".join(filter(None, [condition.label, condition.text]))
-        parts.append(f" [{one_line(plain(said), _LONGEST_CONDITION)}]")
+    parts += (f" [{one_line(plain(each), _LONGEST_CONDITION)}]" for each in text.conditions)
     message = None
     for sentence in sentences[span.start : span.end]:
         if sentence.message == message:

@@ -64,9 +64,9 @@ class Gate:
             return margin >= (_REQUEST if self._asks else _ROUTINE_REQUEST)
         return margin >= (_QUESTION if self._asks else _REQUEST)
 
-    def may_open(self, rarities: Mapping[Word, float], rivals: int, *, line: bool) -> bool:
+    def may_open(self, rarities: Mapping[Word, float], rivals: int) -> bool:
         """Whether it would for an excerpt with every word that the memory has."""
-        return self.opens(rarities, rarities, rivals, line=line)
+        return any(self.opens(rarities, rarities, rivals, line=line) for line in (True, False))
 
     def is_repeated_chore(self, earlier: str) -> bool:
         """Whether an earlier prompt only asked for the same again, which tells the agent nothing.

@@ -1,7 +1,6 @@
 """Find the excerpts of older memory that go with a prompt."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nezuban_memory.archive.indexes import refresh_carried
@@ -76,12 +75,12 @@ def find_hints(folder: MemoryFolder, prompt: str, context: Context, room: int = 
         known = Known(context.briefing, context.given)
         length = min(_LONGEST_EXCERPT, room - _LINE_OPENING)
         chooser = Chooser(sources, shortlist, gate, known, length)
-        if gate.may_open(shortlist.rarities, shortlist.notes, line=True):
+        if gate.may_open(shortlist.rarities, shortlist.notes):
             _weigh(chooser, sources, shortlist, context)
     excerpts = _fitting(chooser.chosen(), room)
     if not excerpts:
         return Hints()
-    lines = "\n".join(excerpt.line for excerpt in excerpts)
+    lines = "\n".join(excerpt.text for excerpt in excerpts)
     return Hints(opening + fence(lines), tuple(excerpt.key for excerpt in excerpts))
 
 
@@ -97,11 +96,11 @@ def _weigh(chooser: Chooser, sources: Sources, shortlist: Shortlist, context: Co
     chooser.note_present(present[:2])
 
 
-def _fitting(excerpts: Iterator[Excerpt], room: int) -> list[Excerpt]:
+def _fitting(excerpts: list[Excerpt], room: int) -> list[Excerpt]:
     """The others come only with the first."""
     kept: list[Excerpt] = []
     for excerpt in excerpts:
-        size = units(excerpt.line) + 1
+        size = units(excerpt.text) + 1
         if size <= room and len(kept) < MOST_EXCERPTS:
             kept.append(excerpt)
             room -= size

@@ -5,6 +5,7 @@ a word counts by its rarity alone.
 """
 
 import json
+import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection
@@ -23,6 +24,8 @@ _NEWEST = 50
 _TURNS_RANKED = 80
 _NOTES_RANKED = 40
 _CHORE_WORD = 0.7
+_LONG_ROW = 200  # terms
+_DOUBT = 0.2  # for each doubling above that
 
 
 class Lead(NamedTuple):
@@ -99,7 +102,13 @@ class Shortlist:
             for word, rows in postings.items()
         }
         ranked = rank(Postings(scores, places), self._prompt, self._zone, most)
-        return [Lead(row, score, own[row]) for score, row in ranked]
+        sizes = self._conn.execute(
+            "SELECT id, sz FROM word_index_docsize WHERE id IN (SELECT value FROM json_each(?))",
+            (json.dumps(best),),
+        )
+        doubts = {row: _doubt(size) for row, size in sizes}
+        leads = (Lead(row, score, own[row]) for score, row in ranked)
+        return sorted(leads, key=lambda lead: -lead.score / doubts[lead.row])
 
     def _postings(self, *, turns: bool) -> dict[Word, list[int]]:
         """All rows of the rare words. A common word is looked for only beside others."""
@@ -139,6 +148,16 @@ class Shortlist:
             (query, limit),
         ).fetchone()
         return count, least, rows
+
+
+def _doubt(size: bytes) -> float:
+    """A long row may hold the words far apart, so it is read later. `size` is FTS5's varint."""
+    terms = 0
+    for byte in size:
+        terms = terms << 7 | byte & 0x7F
+        if byte < 0x80:
+            break
+    return 1 + _DOUBT * math.log2(max(1, terms / _LONG_ROW))
 
 
 def _phrase(word: Word) -> str:

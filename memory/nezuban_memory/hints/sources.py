@@ -7,7 +7,6 @@ import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import NamedTuple
 
 from nezuban_memory.archive.indexes import (
     CARRIED_PREFIX,
@@ -29,25 +28,20 @@ _LONGEST = 200_000  # characters that are read of one text
 _LEDGER_TITLE = re.compile(r"\([^)]*\) (.*?)(?: \((expires: .*)\))?", re.DOTALL)
 
 
-class Condition(NamedTuple):
-    """What a text must never come without: a closing, a scope, an exception or an expiry."""
-
-    label: str
-    text: str
-
-
 @dataclass(frozen=True)
 class Remembered:
     """`id` is what `detail` takes. A turn has a speaker for each of its messages.
 
-    A `line` is a carried one or a ledger entry.
+    A `line` is a carried one or a ledger entry. It never comes without its `conditions`: a
+    closing, a scope, an exception or an expiry. `size` is the characters that were read for it.
     """
 
     id: str
     day: date
+    size: int
     messages: tuple[str, ...]
     speakers: tuple[str, ...] = ()
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[str, ...] = ()
     line: bool = False
 
 
@@ -99,14 +93,16 @@ class Sources:
             return None
         if kind == "carried":
             text, closed, why = split_carried(body)
-            closing = [Condition(self._words.say("hints_closed", date=closed), why)] * bool(closed)
+            closing = self._words.say("hints_closed", date=closed) + (why and f": {why}")
             name = name.removeprefix(CARRIED_PREFIX)
-            return Remembered(name, day, (text,), conditions=tuple(closing), line=True)
+            return Remembered(
+                name, day, len(body), (text,), conditions=(closing,) if closed else (), line=True
+            )
         if kind == "stratum":
             prose = without_lines(body, lambda bullet: self._bullets.holds(name, bullet.text))
-            return Remembered(name, day, (prose,))
+            return Remembered(name, day, len(body), (prose,))
         if name.startswith("references/"):
-            return Remembered(name, day, (body,))
+            return Remembered(name, day, len(body), (body,))
         return self._entry(name, day, title, body) if name in self._entries else None
 
     def _turn(self, row: int) -> Remembered | None:
@@ -120,22 +116,23 @@ class Sources:
             return None
         times, kinds, messages = zip(*said, strict=True)
         day = moment(times[0], self._folder.zone).date()
-        return Remembered(f"t{row}", day, messages, tuple(map(self._words.say, kinds)))
+        speakers = tuple(map(self._words.say, kinds))
+        return Remembered(f"t{row}", day, sum(map(len, messages)), messages, speakers)
 
     def _entry(self, name: str, day: date, title: str, body: str) -> Remembered:
-        conditions: list[Condition] = []
+        conditions: list[str] = []
         scope, exception = self._entries[name]
         for key, length in (("hints_exception", exception), ("hints_scope", scope)):
             if length:
-                conditions.insert(0, Condition(self._words.say(key), body[-length:]))
+                conditions.insert(0, f"{self._words.say(key)}: {body[-length:]}")
                 body = body[: -length - 1]
         found = _LEDGER_TITLE.fullmatch(title)
         title, expiry = found.groups() if found else (title, "")
         if expiry:
-            conditions.append(Condition("", expiry))
+            conditions.append(expiry)
         own_title = not " ".join(body.split()).startswith(title.removesuffix("…"))
         text = f"{title}:\n{body}" if own_title else body
-        return Remembered(name, day, (text,), conditions=tuple(conditions), line=True)
+        return Remembered(name, day, len(text), (text,), conditions=tuple(conditions), line=True)
 
 
 def refresh_entries(conn: sqlite3.Connection, folder: MemoryFolder) -> dict[str, list[int]]:

@@ -200,6 +200,26 @@ def test_words_scattered_over_a_long_text_are_no_match(folder):
     assert not hint(folder, "make the invoice exporter emit Parquet")
 
 
+def test_long_turns_that_hold_the_words_far_apart_do_not_hide_a_short_one(folder, talk):
+    rows = "Nothing of note happened in this hour.\n" * 40
+    talk.turn(FACT)
+    for _ in range(50):
+        talk.turn("Go on.", rows.join(["An invoice.\n", "An exporter.\n", "Parquet.\n"]))
+    talk.into(folder)
+    assert ids(hint(folder))[0] == "t1"
+
+
+def test_much_talk_about_a_line_does_not_displace_it(folder, talk):
+    night(folder, f"## Decisions\n- {FACT}")
+    talk.turn(FACT)
+    for number in range(20):
+        talk.turn(f"The invoice exporter writes Parquet in January, for customer {number}.")
+    talk.into(folder)
+    found = ids(hint(folder, "Why did the invoice exporter write Parquet for a customer?"))
+    assert "c1" in found
+    assert "t1" not in found
+
+
 def test_an_edited_or_deleted_stratum_is_not_served_as_it_was(folder):
     path = stratum(folder, "2027-01-01", FACT)
     prepare_hints(folder)
