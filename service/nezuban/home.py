@@ -1,6 +1,5 @@
 """Where things lie under $NEZUBAN_HOME."""
 
-import hashlib
 import os
 import stat
 import sys
@@ -74,6 +73,8 @@ class Home:
     def _sockets(self) -> Path:
         if len(bytes(self.run / "control.sock")) <= _LONGEST_SOCKET:
             return self.run
+        import hashlib  # not before the daemon has slimmed down
+
         digest = hashlib.sha256(bytes(self.root)).hexdigest()[:16]
         return Path(f"/tmp/nezuban-{os.getuid()}-{digest}")  # noqa: S108 - see check_sockets
 

@@ -1,21 +1,23 @@
 """Bring a start that the person composed up to date with what was saved after it."""
 
 import itertools
+import shlex
 from contextlib import suppress
 
 from nezuban_memory.briefing.lines import LinesPart, line_row
 from nezuban_memory.briefing.next_start import NextStart
 from nezuban_memory.briefing.quoting import Quoter, note_text
-from nezuban_memory.budget import one_line, units
+from nezuban_memory.budget import one_line, shorten, units
 from nezuban_memory.carry.folding import Carried
 from nezuban_memory.carry.reading import read_carried
 from nezuban_memory.carry.records import STEERING_MARK
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.prompts.templates import load_templates
+from nezuban_memory.prompts.templates import Templates, load_templates
 from nezuban_memory.strata.catalog import Card, scan_cards
 
 _MOST_NOTES = 3
+_LEAST_ROOM = 600  # for a note: its title, its next step and the command that shows the rest
 _LEFT_FREE = 0.2  # of the limit, when a start is composed
 
 
@@ -47,15 +49,29 @@ def _updated(folder: MemoryFolder, start: NextStart, limit: int) -> str:
     notes = [card for card in cards if card.mark != STEERING_MARK][:_MOST_NOTES]
     if not (notes or lines.lines):
         return f"{text}\n"
-    text += f"\n\n{words.say('since_composed')}"
-    lines.fill((limit - units(text) - units(lines.text)) * 2 // 3)
+    heading = words.say("since_composed")
+    least = units(heading) + units(lines.text) + _LEAST_ROOM * len(notes) + 5
+    text = f"{_within(text, limit - least, words, start)}\n\n{heading}"
+    spare = limit - units(text) - units(lines.text) - 3
+    lines.fill(min(spare * 2 // 3, spare - _LEAST_ROOM * len(notes)))
     room = limit - units(text) - units(lines.text) - 3
     for waiting, card in zip(range(len(notes), 0, -1), notes, strict=True):
         quoted = _quoted(folder, Quoter(folder, words), card, carried, room // waiting - 2)
         text += f"\n\n{quoted}" if quoted else ""
         room -= units(quoted) + 2
-    text = "\n\n".join(filter(None, [text, lines.text])) + "\n"
-    return text if units(text) <= limit else start.text
+    return shorten("\n\n".join(filter(None, [text, lines.text])) + "\n", limit)
+
+
+def _within(text: str, room: int, words: Templates, start: NextStart) -> str:
+    """A start that leaves too little room loses its last sections, and names its file."""
+    if units(text) <= room:
+        return text
+    command = f"cat {shlex.quote(str(start.path))}"
+    room = max(room - units(words.say("cut", count=len(text), command=command)) - 2, _LEAST_ROOM)
+    kept = text
+    while units(kept) > room:
+        kept = kept.rpartition("\n\n## ")[0] or shorten(kept, room)
+    return f"{kept}\n\n{words.say('cut', count=len(text) - len(kept), command=command)}"
 
 
 def _quoted(folder: MemoryFolder, quoter: Quoter, card: Card, carried: Carried, room: int) -> str:

@@ -13,8 +13,8 @@ from nezuban_memory.strata.reading import read_stratum
 from nezuban_memory.strata.sections import Row, rows_of, split_ruts
 
 _NEXT_STEP = re.compile(
-    r"\bnext (?:steps?|actions?|up)\b|^\W*(?:next|up next)\W*(?:[:：]|$)"
-    r"|次の(?:一手|一歩|ステップ|作業|アクション)|次にやる|^\W*次(?:は|回|[:：])",
+    r"\bnext (?:steps?|actions?|up)\b|\bnext\W{0,3}[:：]|^\W*(?:up )?next\W*$"
+    r"|次の(?:一手|一歩|ステップ|作業|アクション)|次にやる|(?:^|\W)次(?:は|回|[:：])",
     re.IGNORECASE,
 )
 _LONGEST_STEP = 1000

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from nezuban_memory.carry.closings import closed_ids, starts_a_closing
 from nezuban_memory.carry.records import SECTIONS, Bullet, Kind, Label
 from nezuban_memory.controls import without_controls
-from nezuban_memory.strata.sections import PLAIN_LEVEL, Row, rows_of, says_none
+from nezuban_memory.strata.sections import Row, rows_of, says_none
 
 _KINDS: dict[str | None, Kind] = {section: kind for kind, section in SECTIONS.items()}
 _LABEL = re.compile(r" ?<!-- (c\d{1,9}) ([0-9a-f]{4})(?: (reworded|reopened))? -->")
@@ -18,17 +19,9 @@ _BULLET = re.compile(
     r"|\d{1,3}[.)](?=[^\x00-\x7f])|[-*+]$)"
 )
 _BOX = re.compile(r"\[([ xX✓])\]\s*")
-_NO_ITEM = re.compile(r"[-=*_|: ]{3,}|<!--.*-->")  # a rule, a table's rule or a comment
-_ID = r"[*_`\[(#【]*+c(\d{1,9})(?![\da-z])[*_`\])】]*+"
-_LEADING_ID = re.compile(rf"(?:(?:closed?|line|id) ?:? ?)?{_ID}", re.IGNORECASE)
-_NEXT_ID = re.compile(
-    rf"(?:([-–~〜]|\.\.| to |から)| ?(?:, ?and|[,、・/&+と]|and|) ?){_ID}", re.IGNORECASE
-)
-_BRACKETED_ID = re.compile(
-    r"[^:→]{1,200}?[(\[]\**c(\d{1,9})\**[)\]] ?(?::|[-–—] |$)", re.IGNORECASE
-)
-_BEFORE_WHY = " *_`:-–—→。"
-_LONGEST_RANGE = 500
+_RULE = re.compile(r"[-=*_` ]{3,}")
+_TABLE_RULE = re.compile(r"\|[-|: ]{3,}")
+_COMMENT = re.compile(r"<!--.*-->")
 
 
 @dataclass
@@ -38,15 +31,17 @@ class Item:
     kind: Kind | None
     indent: int
     listed: bool
+    heading: bool = False
     text: str = ""
     intro: str = ""
     places: list[int] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
 
     @property
-    def introduces(self) -> bool:
-        """Whether it is a caption or a sentence that would only lead into a list."""
-        return not self.labels and self.text.endswith((":", "：", "**", "】"))
+    def caption(self) -> str:
+        """Its words, if it is a heading or a sentence that would only lead into a list."""
+        leads = self.heading or self.text.endswith((":", "："))
+        return self.text.strip("#*_【】■:： ") if leads and not self.labels else ""
 
     def bullet(self) -> Bullet | None:
         """None if it neither adds a line nor closes one."""
@@ -60,7 +55,9 @@ class Item:
             return Bullet(None, why, labels, ids) if ids else None
         if not text or (not labels and says_none(text)):
             return None
-        return Bullet(self.kind, _joined(self.intro, text, nested=False), labels[:1], ticked=ticked)
+        return Bullet(
+            self.kind, f"{self.intro}: {text}" if self.intro else text, labels[:1], ticked=ticked
+        )
 
 
 class _Piece(NamedTuple):
@@ -76,36 +73,20 @@ class _Piece(NamedTuple):
 def items_of(body: str) -> Iterator[Item]:
     """The items under the four headings that are carried, and under Closed."""
     for rows in _lists(body):
-        intro = Item(None, 0, listed=False)
         items = _items_in(rows)
-        for item, following in zip(items, [*items[1:], None], strict=False):
-            if not item.listed:
-                leads = following is not None and following.listed and item.introduces
-                intro = item if leads else Item(None, 0, listed=False)
-                if leads:
-                    continue
-            elif item.kind and intro.text.rstrip("*_").endswith((":", "：")):
-                item.intro = intro.text  # "Never:" must stay with "push to main"
-            item.places += intro.places
-            yield item
+        caption: Item | None = None
+        for item, following in itertools.zip_longest(items, items[1:]):
+            if not item.listed and item.caption and following and not following.heading:
+                caption = item
+            elif not item.text.startswith("#") or item.listed:
+                if caption:  # "Never" must stay with "push to main"
+                    item.intro = caption.caption
+                    item.places += caption.places
+                yield item
 
 
 def bullets_of(body: str) -> tuple[Bullet, ...]:
     return tuple(filter(None, map(Item.bullet, items_of(body))))
-
-
-def closed_ids(text: str) -> tuple[tuple[str, ...], str]:
-    """The ids that a bullet under Closed names, and its reason. An id in the reason stays open."""
-    plain = unicodedata.normalize("NFKC", text)
-    if not (found := _LEADING_ID.match(plain)):
-        found = _BRACKETED_ID.match(plain)
-        return ((f"c{int(found[1])}",), _why(text, plain[found.end() :])) if found else ((), "")
-    numbers, end = [int(found[1])], found.end()
-    while found := _NEXT_ID.match(plain, end):
-        number, end = int(found[2]), found.end()
-        spans = found[1] and 0 < number - numbers[-1] <= _LONGEST_RANGE
-        numbers += range(numbers[-1] + 1, number + 1) if spans else [number]
-    return tuple(dict.fromkeys(f"c{number}" for number in numbers)), _why(text, plain[end:])
 
 
 def without_labels(body: str) -> str:
@@ -128,31 +109,38 @@ def without_lines(body: str, carried: Callable[[Bullet], bool] = lambda _: True)
 
 
 def _lists(body: str) -> Iterator[list[tuple[int, Row]]]:
-    """The numbered rows of each stretch that lies between two headings, and may hold items."""
+    """The numbered rows beneath each heading that holds items."""
 
-    def holds_items(row: Row) -> bool:
-        if row.opens or 0 < row.level < PLAIN_LEVEL:
-            return False
-        listing = row.section in _KINDS or row.section == "closed"
-        return listing and (row.code or not _NO_ITEM.fullmatch(row.text.strip()))
+    def holds_items(pair: tuple[int, Row]) -> bool:
+        row = pair[1]
+        return not row.opens and (row.section in _KINDS or row.section == "closed")
 
-    stretches = itertools.groupby(enumerate(rows_of(body)), lambda pair: holds_items(pair[1]))
+    stretches = itertools.groupby(enumerate(rows_of(body)), holds_items)
     return (list(rows) for listing, rows in stretches if listing)
 
 
 def _items_in(rows: list[tuple[int, Row]]) -> list[Item]:
     items: list[Item] = []
-    after_gap = False
+    after_gap = after_rule = False
     for place, row in rows:
-        if row.text.strip() and (items or not row.code):
+        text = row.text.strip()
+        if not row.code and _TABLE_RULE.fullmatch(text):
+            del items[-1:]  # the table's header
+        elif not row.code and _RULE.fullmatch(text):
+            after_rule = True
+        elif text and (items if row.code else not _COMMENT.fullmatch(text)):
             piece = _piece(row)
+            if after_rule and not (piece.listed or row.level):
+                continue  # a sign-off
             if not items or row.level or not _goes_on(items[-1], piece, after_gap=after_gap):
-                items.append(Item(_KINDS.get(row.section), piece.indent, piece.listed))
-            item = items[-1]
+                items.append(
+                    Item(_KINDS.get(row.section), piece.indent, piece.listed, row.level > 0)
+                )
+            item, after_rule = items[-1], False
             item.text = _joined(item.text, piece.text, nested=piece.listed)
             item.places.append(place)
             item.labels += piece.labels
-        after_gap = not row.text.strip()
+        after_gap = not text
     return items
 
 
@@ -169,7 +157,12 @@ def _goes_on(item: Item, piece: _Piece, *, after_gap: bool) -> bool:
     """Whether the row is a wrapped line of the item, or a bullet or code beneath it."""
     if piece.code:
         return True
-    if (piece.labels and item.labels) or (item.kind is None and _LEADING_ID.match(piece.text)):
+    if item.heading or (piece.labels and item.labels):
+        return False
+    if item.kind is None and closed_ids(piece.text)[0]:
+        if starts_a_closing(piece.text) or (piece.listed and not closed_ids(item.text)[0]):
+            return False
+    elif item.text.lower().startswith("[x]") and piece.text.startswith("[ ]"):
         return False
     if piece.listed:
         return item.listed and piece.indent > item.indent + 1
@@ -185,10 +178,3 @@ def _joined(text: str, more: str, *, nested: bool) -> str:
         return f"{text}; {more}"
     wide = all(unicodedata.east_asian_width(letter) in {"W", "F"} for letter in (text[-1], more[0]))
     return text + more if wide else f"{text} {more}"
-
-
-def _why(text: str, rest: str) -> str:
-    """`rest` is the end of the text at plain width. The reason keeps its own, where it can."""
-    rest = rest.lstrip(_BEFORE_WHY)
-    own = text[len(text) - len(rest) :]
-    return own if unicodedata.normalize("NFKC", own) == rest else rest

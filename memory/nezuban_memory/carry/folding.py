@@ -1,7 +1,7 @@
 """Work out the carried lines from what each stratum says of them. Nothing here reads a file.
 
 A label ties a bullet to its line, so an edit that moves or rewords the bullet keeps the id. A
-bullet with no label, or whose id an earlier line from another folder has, gets a six-digit id
+bullet with no label, or whose id another folder's line has too, gets a six-digit id
 that depends only on the bullet. So reading never has to write, and never shifts an id.
 """
 
@@ -31,7 +31,8 @@ _FIRST_DERIVED = 100_000
 _DERIVED_IDS = 900_000
 # As a briefing shows a line, and as a model may copy it: "c12 2026-07-16 Never push to main".
 _QUOTED_ID = re.compile(
-    r"^[*`\[(]*c\d+[*`\])]*[:：]? *(?:\(?\d{4}-\d\d-\d\d\)?[:：]? *)?| *[(（\[]c\d+[)）\]]\.?$"
+    r"^[*`\[(]*c\d+[*`\])]*[:：]? *(?:\(?\d{4}-\d\d-\d\d\)?[:：]? *)?"
+    r"| *[(（\[](?:c\d+|still holds|still open|unchanged|継続|変更なし)[)）\]]\.?$"
 )
 _BEFORE_REASON = re.compile(r"[:：(（→—]| [-–] ")
 _LONGEST_QUOTE = 1000
@@ -53,6 +54,7 @@ class Carried:
         self._wordings: set[str] = set()
         sources = list(sources)
         self.numbered = {source.name for source in sources if source.numbered}
+        self._imported = {name for source in sources for name in source.imported}
         for source in self._in_order(sources):
             self._apply(source)
 
@@ -158,6 +160,8 @@ class Carried:
                 self._put(source, "reopened", replace(line, closed=None))
             return identifier
         identifier = label.id
+        if source.name in self._imported and int(identifier[1:]) < _FIRST_DERIVED:
+            identifier = _derived(identifier, label.tag)
         while identifier in self._lines:
             identifier = _derived(identifier, label.tag)
         self._by_label[label.id, label.tag] = self._by_label[identifier, label.tag] = identifier

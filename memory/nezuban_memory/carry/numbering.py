@@ -41,7 +41,9 @@ def number_note(
             continue
         text = mask(bullet.text)
         if repeated := carried.repeated_by(text):
-            label = carried.label_of(repeated.id)
+            # A rule must not be crowded out as the decision that it once was.
+            promoted = bullet.kind == "rule" != repeated.kind
+            label = carried.label_of(repeated.id, "reworded" if promoted else "")
         elif (words := wording(text)) in new:
             continue  # its twin in this note has the label
         else:

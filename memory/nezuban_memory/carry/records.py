@@ -45,7 +45,8 @@ class Source(Struct, frozen=True, gc=False, array_like=True):
     """What one stratum says of the lines.
 
     `order` is its place among the others, in milliseconds. One that is not `numbered` was not
-    stored with carrying on. `carries_from` names such strata whose open questions are carried.
+    stored with carrying on. `carries_from` names such strata whose open questions are carried,
+    and `imported` another folder's, whose ids gave way to those of this one.
     """
 
     name: str
@@ -56,6 +57,7 @@ class Source(Struct, frozen=True, gc=False, array_like=True):
     by_person: bool = False
     carries_from: tuple[str, ...] = ()
     bullets: tuple[Bullet, ...] = ()
+    imported: tuple[str, ...] = ()
 
 
 class Closing(Struct, frozen=True, gc=False):

@@ -24,11 +24,13 @@ LONGEST_LINE = 2000
 
 
 def add_line(folder: MemoryFolder, kind: Kind, text: str, now: datetime) -> Line:
-    """Add a line, or return the open one that says the same."""
+    """Add a line. An open one that says the same is kept instead, and takes this kind."""
     text = _one_line(text)
     with _changing(folder, now) as change:
         if line := change.carried.repeated_by(text):
-            return line
+            label = change.carried.label_of(line.id, "reworded")
+            bullets = [(SECTIONS[kind], line.text, label)] if kind != line.kind else []
+            return next(iter(change.store("reworded", bullets)), line)
         number = max(change.carried.last_number, last_number(folder)) + 1
         raise_last_number(folder, number)
         label = Label(f"c{number}", tag_of(now, text))
@@ -85,6 +87,14 @@ def reopen_lines(folder: MemoryFolder, references: Sequence[str], now: datetime)
         return [*change.store("reopened", bullets), *(line for line in lines if not line.closed)]
 
 
+def keep_ids(folder: MemoryFolder, before: Carried, imported: list[str], now: datetime) -> None:
+    """After an import, give back any id that an imported line has taken. The strata are locked."""
+    change = _Changing(folder, now)
+    kept = (line.id for line in before.lines if change.carried.get(line.id))
+    if any(change.carried.label_of(each) != before.label_of(each) for each in kept):
+        change.write(load_templates(folder).say("carry_imported"), "", {"carry_imported": imported})
+
+
 class _Changing:
     """One change, made while the strata are locked."""
 
@@ -107,24 +117,29 @@ class _Changing:
         """Write each (section, text, label), and return the lines as they are afterwards."""
         if not bullets:
             return []
-        folder, now = self._folder, self._now
+        folder = self._folder
         ids = [label.id for _, _, label in bullets]
-        fields: Fields = {
-            "saved": now.isoformat(timespec="milliseconds"),
-            "title": load_templates(folder).say(f"carry_{action}", ids=", ".join(ids)),
-            "tags": [],
-            "mark": STEERING_MARK,
-            **carry_fields(self.carried, now, by_person=True),
-        }
         body = "".join(
             f"\n## {ALL_HEADINGS[section][folder.language]}\n"
             + "".join(f"- {text} {label}\n" for own, text, label in bullets if own == section)
             for section in dict.fromkeys(section for section, _, _ in bullets)
         )
-        text = f"---\ndate: {now.date()}\n{header_lines(fields)}---\n{body}"
-        write_new(folder.strata, f"{now:%Y%m%d-%H%M%S}-carry", ".md", text)
+        self.write(load_templates(folder).say(f"carry_{action}", ids=", ".join(ids)), body, {})
         after = read_carried(folder)
         return [find_line(folder, after, identifier) for identifier in ids]
+
+    def write(self, title: str, body: str, more: Fields) -> None:
+        now = self._now
+        fields: Fields = {
+            "saved": now.isoformat(timespec="milliseconds"),
+            "title": title,
+            "tags": [],
+            "mark": STEERING_MARK,
+            **carry_fields(self.carried, now, by_person=True),
+            **more,
+        }
+        text = f"---\ndate: {now.date()}\n{header_lines(fields)}---\n{body}"
+        write_new(self._folder.strata, f"{now:%Y%m%d-%H%M%S}-carry", ".md", text)
 
 
 @contextmanager

@@ -2,12 +2,14 @@
 
 import os
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 
 from nezuban_memory.carry.numbering import number_note
+from nezuban_memory.carry.reading import readable_carried
+from nezuban_memory.carry.steering import keep_ids
 from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.files import numbered_names, read_bytes, write_new
 from nezuban_memory.folder import MemoryFolder
@@ -71,11 +73,13 @@ def import_strata(folder: MemoryFolder, sources: list[Path]) -> Imported:
     paths = [path for source in sources for path in _notes_in(source)]
     added, problems = [], []
     with strata_lock(folder):
+        before = readable_carried(folder)
         for path in paths:
             try:
                 added += [str(copy) for copy in [_copy(folder, path)] if copy]
             except MemoryFaultError as error:
                 problems.append(str(error))
+        keep_ids(folder, before, [Path(path).name for path in added], datetime.now(UTC))
     scan_cards(folder)  # now, rather than when an agent is waiting for its briefing
     known = len(paths) - len(added) - len(problems)
     return Imported(added, known, problems + _left_behind(sources))

@@ -162,7 +162,7 @@ def _source(card: Card, fields: Fields, body: str) -> Source:
     order = re.fullmatch(r"[0-9]{1,15}", text_field(fields, "carry_order"))
     bullets = () if card.mark == "rescue" else bullets_of(body)
     numbered = bool(order) or any(bullet.labels for bullet in bullets)
-    earlier = fields.get("carry_from", [])
+    earlier, imported = (fields.get(key, []) for key in ("carry_from", "carry_imported"))
     return Source(
         name=card.name,
         date=card.date,
@@ -171,6 +171,7 @@ def _source(card: Card, fields: Fields, body: str) -> Source:
         mark=card.mark,
         by_person=text_field(fields, "carry_by") == "person",
         carries_from=tuple([earlier] if isinstance(earlier, str) else earlier),
+        imported=tuple([imported] if isinstance(imported, str) else imported),
         bullets=tuple(
             replace(bullet, text=_storable(bullet.text))
             for bullet in bullets

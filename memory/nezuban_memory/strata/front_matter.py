@@ -19,11 +19,11 @@ _UNCLOSED = re.compile(
 _MARKDOWN = re.compile(r"\n## |\n\n(?![\s#-]|[^\s:：]{1,40} ?[:：]|\Z)")
 _LINE = re.compile(r"^[ \t]*(\w+)[ \t]*[:：](.*(?:\n[ \t]*- .*)*+)", re.MULTILINE)
 _KNOWN = re.compile(
-    r"^[ \t]?[\"']?(?:date|title|tags|saved|stated_date|sessions|carry_(?:order|by|from)"
+    r"^[ \t]?[\"']?(?:date|title|tags|saved|stated_date|sessions|carry_(?:order|by|from|imported)"
     r"|mark(?=: *(?:partial|late|rescue|carry)$))[\"']?[ \t]*[:：].*\n(?:(?:[ \t]|- ).*\n)*+",
     re.IGNORECASE | re.MULTILINE,
 )
-_CARRY_FIELDS = re.compile(r"^carry_(?:order|by|from) *:.*\n(?:- .*\n)*+", re.MULTILINE)
+_CARRY_FIELDS = re.compile(r"^carry_(?:order|by|from|imported) *:.*\n(?:- .*\n)*+", re.MULTILINE)
 
 Fields = dict[str, str | list[str]]
 

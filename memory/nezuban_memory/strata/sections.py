@@ -21,32 +21,42 @@ ALL_HEADINGS = {
     "closed": {"en": "Closed", "ja": "済んだこと"},
     **HEADINGS,
 }
-# What models write in their place.
-_OTHER_NAMES = {
-    "rules": "rule, new rules, standing rules, ルール, 守る事, 守るべきこと",
-    "decisions": "decision, new decisions, decisions made, key decisions, 決めた事, 決定, 決定事項",
-    "todos": "to dos, to do list, やる事, やるべきこと, タスク",
-    "questions": "open question, question, questions, 未決の問, 未決, 未決事項, 未解決の問い",
-    "closed": "closed lines, closed items, 済んだ事",
-    "standing": "現在地, 現状",
-    "ruts": "rut forecasts",
+# The letters of each heading, in the forms that models write.
+_NAMES = {
+    "rules": r"(?:standing|working)?rules?(?:tofollow)?"
+    r"|守る(?:べき)?(?:こと|事)|(?:守る|作業)?ルール",
+    "decisions": r"(?:key)?decisions?(?:made)?|決めた(?:こと|事)|決定(?:事項)?",
+    "todos": r"(?:still|open)?todos?|やる(?:べき)?(?:こと|事)|残?タスク",
+    "questions": r"(?:open|unresolved)?questions?(?:stillopen)?"
+    r"|未解?決(?:の(?:問い?|こと|質問)|事項)?",
+    "closed": r"closed(?:carried)?|済んだ(?:こと|事)",
+    "standing": r"wherethingsstand|地層|現在地|現状",
+    "ruts": r"rutforecasts?|轍の予報",
+    "notes": r"notes|経緯メモ",
 }
-PLAIN_LEVEL = 7  # of a heading without a #
+_NAMED = re.compile(
+    r"(?:new|新しい|新しく|新たな|新規)?(?:"
+    + "|".join(f"(?P<{key}>{letters})" for key, letters in _NAMES.items())
+    + r")(?:and|items|lines|list|facts|ideas|deadends|promises|と|事実|アイデア|約束|リスト)*"
+)
+_PLAIN_LEVEL = 7  # of a heading without a #
 
 _CAVEAT = re.compile(r"[ \t\u3000]*+(?:(?:[-*+・]|\d+[.)])[ \t\u3000]*+)?※(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000]+|(?=[^\x00-\x7f]))(.+)")
 _PLAIN_HEADING = re.compile(r"(?:\*\*[^*]+\*\*[:：]?|__[^_]+__[:：]?|【.+】|■.+|\w[\w -]*[:：])\s*")
+_FENCE = re.compile(r"^\s*```|```\w*\s*(?:<!--.*)?$")
 _UNDERLINE = re.compile(r"(?:={3,}|-{3,})\s*")
 _NONE = re.compile(
-    r"(?:none|nothing|nil|n a|(?:no(?: new| open| clear| obvious)? (?:ruts?|rules?|decisions?"
-    r"|questions?|to ?dos?|items?|changes?)))"
-    r"(?: (?:new|so far|yet|today|for now|now|right now|this (?:session|time)|at (?:present"
-    r"|the moment|this time)|noticed|observed|seen|detected|identified|apparent|open|to report"
-    r"|in particular|of note))*"
-    r"|(?:今のところ|いまのところ|現時点で|現在|今回|今日|本日|まだ|特に|とくに|該当|新規|[はも ])*"
+    r"(?:none|nothing|nil|n a|no(?: new| open| clear| obvious)? "
+    r"(?:ruts?|rules?|decisions?|questions?|to ?dos?|items?|changes?))"
+    r"(?: (?:new|so far|yet|today|for now|now|right now|this (?:session|time)|noticed|observed|seen"
+    r"|at (?:present|the moment|this time)|detected|identified|apparent|open|outstanding|pending"
+    r"|remaining|left|added|notable|to (?:report|add)|in particular|of note))*"
+    r"|(?:今のところ|いまのところ|現時点で|現在|今回|今日|本日|まだ|特に|とくに|該当|新規|新たな|新しい"
+    r"|目立った|変更|追加|問い|轍|もの|[のはも ])*"
     r"(?:なし|無し|ない|無い|ないです|ありません|見当たらない|見当たりません)"
-    r"|"
 )
+_ASIDE = re.compile(r"(?:[—–]| - ).*|(?<=\w) ?\(.*\)\W*$")
 
 
 class Row(NamedTuple):
@@ -63,11 +73,10 @@ class Row(NamedTuple):
 def rows_of(body: str) -> Iterator[Row]:
     """Each line with its section, which ends at the next heading that is not beneath its own."""
     lines = body.split("\n")
-    section, depth, in_code = None, 0, False
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        fence = line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
-        in_code ^= fence
-        if in_code or fence:
+    code = _code_in(lines)
+    section, depth = None, 0
+    for place, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
+        if place in code:
             yield Row(line, section=section, code=True)
             continue
         level, title = _heading(line, following)
@@ -102,7 +111,7 @@ def has_words(body: str, hints: Collection[str] = ()) -> bool:
 
 def first_heading(body: str) -> str:
     """The first heading that is not one of the format's own."""
-    rows = (row for row in rows_of(body) if 0 < row.level < PLAIN_LEVEL and not row.opens)
+    rows = (row for row in rows_of(body) if 0 < row.level < _PLAIN_LEVEL and not row.opens)
     return next((row.title for row in rows), "")
 
 
@@ -117,10 +126,29 @@ def split_ruts(body: str) -> tuple[str, str]:
 
 def says_none(text: str) -> bool:
     """Whether the text has no words, or only says that there is nothing: "None yet", 特になし."""
-    if len(text) > 80:
+    if len(text) > 200:
         return False
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    if not re.search(r"[^\W_]", plain):
+        return True
+    words = re.findall(r"[^\W_]+", _ASIDE.sub("", plain.lstrip(" -*")))
     return _NONE.fullmatch(" ".join(words)) is not None
+
+
+def _code_in(lines: list[str]) -> set[int]:
+    """The lines of closed code blocks. A fence around a whole note makes no code of it."""
+    fences = [
+        place
+        for place, line in enumerate(lines)
+        if line.lstrip().startswith("~~~") or (line.count("```") == 1 and _FENCE.search(line))
+    ]
+    code: set[int] = set()
+    if fences[1:] and "".join(lines[: fences[0] + 1]).strip() in {"```markdown", "```md"}:
+        fences = fences[1:-1]
+    for start, end in zip(fences[::2], fences[1::2], strict=False):
+        opens_in_text = not lines[start].lstrip().startswith(("```", "~~~"))
+        code.update(range(start + opens_in_text, end + 1))
+    return code
 
 
 def _heading(line: str, following: str) -> tuple[int, str]:
@@ -128,7 +156,7 @@ def _heading(line: str, following: str) -> tuple[int, str]:
         return len(found[1]), found[2].strip(" \t")
     if 0 < len(line) < 60:
         if _PLAIN_HEADING.fullmatch(line):
-            return PLAIN_LEVEL, line.strip()
+            return _PLAIN_LEVEL, line.strip()
         if line[0].isalnum() and _UNDERLINE.fullmatch(following) and section_of(line):
             return 2, line.strip()
     return 0, ""
@@ -136,25 +164,10 @@ def _heading(line: str, following: str) -> tuple[int, str]:
 
 def section_of(title: str) -> str | None:
     """The key of the section that a heading names, however it is written."""
-    return _sections().get(_stem(title))
-
-
-@cache
-def _sections() -> dict[str, str]:
-    return {
-        _stem(name): key
-        for key, names in ALL_HEADINGS.items()
-        for name in (*names.values(), *_OTHER_NAMES.get(key, "").split(","))
-        if name
-    }
-
-
-def _stem(title: str) -> str:
-    """The letters of a title, without its number and what follows its name."""
-    name = re.split(r"[(/&,、・]| [-–—] ", unicodedata.normalize("NFKC", title[:200]), maxsplit=1)[
-        0
-    ]
-    return "".join(filter(str.isalpha, name.casefold()))
+    plain = unicodedata.normalize("NFKC", title[:200]).casefold()
+    name = re.split(r"[(/,]| [-–—] ", plain, maxsplit=1)[0]
+    found = _NAMED.fullmatch("".join(filter(str.isalpha, name)))
+    return found.lastgroup if found else None
 
 
 @cache

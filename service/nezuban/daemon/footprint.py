@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.util import find_spec
 
 # glibc gives each thread an arena and a cache, which come to 0.3 MB for each resident.
 _TUNABLES = "glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0"
@@ -17,5 +18,7 @@ def slim_down() -> None:
     elif sys.platform == "linux" and "GLIBC_TUNABLES" not in os.environ:
         environment = {**os.environ, _TUNED: "1", "GLIBC_TUNABLES": _TUNABLES}
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)  # noqa: S606
-    for name in _UNUSED:
+    # OpenSSL takes 3 MB. Without it hashlib uses Python's own hashes, which some builds leave out.
+    has_own_hashes = find_spec("_sha2") or find_spec("_sha256")
+    for name in (*_UNUSED, "_hashlib") if has_own_hashes else _UNUSED:
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]

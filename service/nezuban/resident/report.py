@@ -63,7 +63,8 @@ def describe(keeper: Keeper) -> ResidentStatus:
         last_output=marks.last_output if down else None,
         rollover=record_of(rollover, zone, changes) if rollover else None,
         rule_changes=tuple(
-            RuleChange(c.action, c.id, c.date, c.text, c.why) for c in keeper.carried.rule_changes
+            RuleChange("closed" if c.action == "closed" else "added", c.id, c.date, c.text, c.why)
+            for c in keeper.carried.rule_changes
         ),
         notices=notice_records(resident.household.notices.of(resident.name), zone),
     )

@@ -59,8 +59,10 @@ class Record(Struct, frozen=True, kw_only=True):
 def record_of(rollover: Rollover, zone: tzinfo, changes: Sequence[Change] = ()) -> Record:
     """`changes` are what its strata did to the carried lines. The journal keeps no copy of them."""
 
-    def lines(action: str) -> tuple[LineRecord, ...]:
-        return tuple(LineRecord(c.id, c.kind, c.text, c.why) for c in changes if c.action == action)
+    def lines(*actions: str) -> tuple[LineRecord, ...]:
+        return tuple(
+            LineRecord(c.id, c.kind, c.text, c.why) for c in changes if c.action in actions
+        )
 
     outcome = rollover.outcome
     return Record(
@@ -85,7 +87,7 @@ def record_of(rollover: Rollover, zone: tzinfo, changes: Sequence[Change] = ()) 
         steps=tuple(
             StepRecord(step.phase, datetime.fromtimestamp(step.at, zone)) for step in rollover.steps
         ),
-        lines_added=lines("added"),
+        lines_added=lines("added", "reworded"),
         lines_closed=lines("closed"),
         lines_unknown=tuple(line.id for line in lines("unknown")),
     )

@@ -162,6 +162,19 @@ def test_a_composed_start_gains_what_was_saved_after_it(folder):
     assert units(text) <= 19_000
 
 
+def test_a_start_that_fills_its_limit_makes_room_for_the_note_and_says_so(folder):
+    night(folder, FIRST + many("Decisions", 500), day=0)
+    start = set_next_start(folder, compose_briefing(folder), NOW + timedelta(1))
+    night(
+        folder, "## Closed\n- c5: no\n## Notes\nGoal: pots. Next: fire them\n" + "x" * 9000, day=2
+    )
+
+    text = start_text(folder, start, 9500)
+
+    assert all(new in text for new in ("Next: fire them", f"cat {start.path}", "Never push"))
+    assert ("Use tabs" in text, units(text) <= 9500) == (False, True)
+
+
 def test_a_pruned_start_gains_nothing(folder):
     start = set_next_start(folder, "Afresh", NOW - timedelta(1), pruned=True)
     night(folder, FIRST)

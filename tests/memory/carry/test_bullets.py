@@ -1,6 +1,9 @@
 import pytest
 
-from nezuban_memory.carry.bullets import bullets_of, closed_ids, without_lines
+from nezuban_memory.carry.bullets import bullets_of, without_lines
+from nezuban_memory.carry.closings import closed_ids
+from nezuban_memory.carry.records import SECTIONS
+from nezuban_memory.prompts.templates import built_in
 
 
 def texts(body):
@@ -20,6 +23,14 @@ def texts(body):
         ("## 📌 Decisions & facts", "decision"),
         ("## **決めたこと**（事実も）", "decision"),
         ("## To-Do", "todo"),
+        ("## To-do items", "todo"),
+        ("## New open questions", "question"),
+        ("## 未解決事項", "question"),
+        *(
+            (built_in(language)[f"carried_{kind}"], kind)
+            for language in ("en", "ja")
+            for kind in SECTIONS
+        ),
         ("#### TODO", "todo"),
         ("やること：", "todo"),
         ("## Open Questions ##", "question"),
@@ -44,7 +55,22 @@ def test_a_heading_is_known_however_it_is_written(heading, kind):
         ),
         ("  - one\n  - two\n   - three", ["one", "two", "three"]),
         ("Never:\n- push to main\n- force", ["Never: push to main", "Never: force"]),
-        ("**Backend**\n- one\n### Web\n- two", ["one", "two"]),
+        (
+            "**Never**\n- force\n### 禁止\n- 直接 push\n### Empty",
+            ["Never: force", "禁止: 直接 push"],
+        ),
+        ("- [x] Set up CI\n  - [ ] Add the key", ["Add the key"]),
+        (
+            "- run: ```sh\n  make\n  ```\n- two\n```\n## Notes\n- no",
+            ["run: ```sh make ```", "two"],
+        ),
+        ("- one\n\n---\nGood night.", ["one"]),
+        ("| What | Why |\n|---|---|\n| tabs | habit |", ["| tabs | habit |"]),
+        ("- None — all resolved.\n- Nothing pending.\n- 変更なし\n- 特になし（解決済み）", []),
+        (
+            "- Nothing (not even logs) leaves\n- 控えはありません",
+            ["Nothing (not even logs) leaves", "控えはありません"],
+        ),
         ("**Never push to main**", ["**Never push to main**"]),
         ("Which one, and\nwhy?\nWho pays?", ["Which one, and why?", "Who pays?"]),
         ("- run:\n  ```sh\n  # all\n  make\n  ```\n- two", ["run: ```sh # all make ```", "two"]),
@@ -78,6 +104,14 @@ def test_a_heading_in_code_or_in_a_quote_starts_no_list():
         ("c7-c9: merged", "c7 c8 c9", "merged"),
         ("c7 - c9 replaces it", "c7", "c9 replaces it"),
         ("c12", "c12", ""),
+        ("c2 (c3 stays)", "c2", "(c3 stays)"),
+        ("✅ ~~c4~~ done", "c4", "done"),
+        ("Done: c4", "c4", ""),
+        ("| c4 | done |", "c4", "done"),
+        ("c4: done; c5: answered", "c4 c5", "done; c5: answered"),
+        ("ドキュメント作成（c4）は完了", "c4", "は完了"),
+        ("Docs written (c4).", "c4", ""),
+        ("Redis dropped in favour of Postgres (c3)", "", ""),
         ("Use Redis (c12): too costly", "c12", "too costly"),
         ("Redis: replaced by (c15)", "", ""),
         ("c99x compiles; c++ too", "", ""),
@@ -91,6 +125,15 @@ def test_a_closing_names_its_ids_and_no_id_of_its_reason(written, ids, why):
 def test_each_id_of_a_nested_list_is_closed():
     bullets = bullets_of("## 済んだこと\n- Merged:\n  - c1: a\n  - c2: b\nc3: c")
     assert [bullet.closes for bullet in bullets] == [("c1",), ("c2",), ("c3",)]
+
+
+@pytest.mark.parametrize("reason", ["replaced by\n  c3, which stays", "over\n  - c3 still holds"])
+def test_an_id_that_starts_a_row_of_the_reason_stays_open(reason):
+    assert [bullet.closes for bullet in bullets_of(f"## Closed\n- c2: {reason}")] == [("c2",)]
+
+
+def test_a_note_may_stand_in_a_fence_and_its_title_may_start_like_a_heading():
+    assert texts("```markdown\n# タスク・通知の実装\n- no\n## Rules\n- one\n```") == ["one"]
 
 
 def test_a_note_without_its_lines_keeps_all_else():

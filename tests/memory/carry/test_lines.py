@@ -74,6 +74,12 @@ def test_a_line_can_be_closed_and_added_as_another_kind_in_one_note(folder):
     assert changes(folder, note) == [("closed", "c3"), ("added", "c5")]
 
 
+def test_a_decision_that_is_repeated_as_a_rule_becomes_one(folder):
+    night(folder, FIRST)
+    night(folder, f"## Rules\n- {TEXTS[1]}\n## Decisions\n- c1: {TEXTS[0]} (still holds)")
+    assert [line.kind for line in read_carried(folder).open] == ["rule", "rule", "todo", "question"]
+
+
 def test_a_line_whose_id_the_agent_never_saw_is_closed_by_its_words(folder):
     night(folder, FIRST)
     note = night(folder, '## Closed\n- "Write the changelog": done\n- Which host? → home\n- Never')
@@ -138,9 +144,10 @@ def test_an_id_is_not_given_again_after_a_deletion_and_a_restore(folder, tmp_pat
     assert held(folder) == LINES | {"c6": "Six"}
 
 
-def test_two_folders_that_gave_the_same_ids_merge_without_loss(folder, new_folder):
+@pytest.mark.parametrize("day", [0, 2], ids=["theirs are newer", "theirs are older"])
+def test_two_folders_that_gave_the_same_ids_merge_without_loss(folder, new_folder, day):
     other = new_folder("other")
-    night(folder, FIRST, day=0)
+    night(folder, FIRST, day=day)
     night(other, "## Rules\n- Theirs\n- Theirs too", day=1)
     night(other, "## Closed\n- c1: over", day=2)
     night(folder, "## Closed\n- c2: over", day=3)
