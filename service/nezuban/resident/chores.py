@@ -42,7 +42,6 @@ class Chores:
             self._sample_context()
             decisions.announce_candidates(resident)
             self._expire_detail()
-            self._prepare_hints()
             if late.faults:
                 raise late.faults[0]
 
@@ -53,7 +52,7 @@ class Chores:
             ContextLog(resident.household.store, resident.name).add(sample)
             self._tokens = tokens
 
-    def _prepare_hints(self) -> None:
+    def prepare_hints(self) -> None:
         """Index the night's note while the new agent is idle, so that no prompt waits for it."""
         resident, run = self._resident, self._resident.current
         if (

@@ -115,6 +115,8 @@ class Keeper:
             if trigger in triggers.NIGHTLY:
                 marks.owed_at = resident.clock()
             self.conductor.begin(trigger, triggers.clock_policy(resident.settings, trigger))
+        elif sight.state is State.IDLE:
+            self._chores.prepare_hints()
 
     def _due(self, sight: Sight) -> Trigger | None:
         resident, now = self.resident, time.monotonic()
