@@ -174,6 +174,12 @@ def quality(data, scratch, large, part):
             report_chores(name, memories, part, [language])
             share = hinted(memories, unrelated[language][::4])
             print(f"  questions on other subjects with hints, {name}: {share:.1%}")
+        sessions = {
+            str(number): (START, [("user", "hello"), ("assistant", chore)])
+            for number, chore in enumerate(chores)
+        }
+        worst = imported(scratch / f"{language}-worst", sessions), Context()
+        report_chores("each said once by the agent, and nothing else", [worst], part, [language])
 
 
 def large_memory(root):

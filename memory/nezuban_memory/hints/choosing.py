@@ -1,6 +1,7 @@
 """Choose the excerpts for a prompt, leaving out what the agent has already."""
 
 import zlib
+from bisect import insort
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -23,10 +24,9 @@ MOST_EXCERPTS = 7
 
 _FOLLOWER = 0.45  # of the best score, for an excerpt to come along
 _BESIDE_KNOWN = 0.7  # of the best score that the agent has already, for any to come
-_BORNE_OUT = 0.7
 _PHRASE = 32  # bytes. "Done." is in any briefing, so it is known only if its neighbours are
 _LONGEST_CONDITION = 300
-_MOST_TEXTS = 40  # of each kind
+_MOST_TEXTS = 30  # of each kind
 _MOST_READ = 50_000  # characters of each kind
 
 
@@ -81,11 +81,11 @@ class Chooser:
         self._best_known = 0.0
         self._excerpts: list[Excerpt] = []
 
-    def weigh(self, leads: list[Lead], enough: int, rivals: int) -> None:
-        """Go down the leads until `enough` have borne out their score with something new."""
+    def weigh(self, leads: list[Lead], places: int, rivals: int) -> None:
+        """Go down the leads until `places` texts were new to the agent."""
         read = 0
         for lead in leads[:_MOST_TEXTS]:
-            if not enough or read > _MOST_READ:
+            if places <= 0 or read > _MOST_READ:
                 break
             if lead.score <= self._least_useful():
                 continue
@@ -93,10 +93,7 @@ class Chooser:
             if text is None or (text.speakers and self._gate.is_repeated_chore(text.messages[0])):
                 continue
             read += text.size
-            if excerpt := self._excerpt(text, lead, rivals):
-                self._excerpts.append(excerpt)
-                self._excerpts.sort(key=lambda excerpt: -excerpt.score)
-                enough -= excerpt.score >= _BORNE_OUT * lead.score
+            places -= not self._add(text, lead, rivals)
 
     def note_present(self, turns: list[Lead]) -> None:
         """Turns in the agent's context raise the bar, except for this very prompt's."""
@@ -113,28 +110,30 @@ class Chooser:
         last_place = scores[MOST_EXCERPTS - 1] if len(scores) >= MOST_EXCERPTS else 0
         return max(last_place, _FOLLOWER * max(scores[0], self._best_known))
 
-    def _excerpt(self, text: Remembered, lead: Lead, rivals: int) -> Excerpt | None:
+    def _add(self, text: Remembered, lead: Lead, rivals: int) -> bool:
+        """Keep its best new excerpt. Returns whether the agent has a better one of it already."""
         sentences = split_sentences(relevant_part(text.messages, self._weights))
         held = words_by_sentence(sentences, self._weights)
         span = best = best_span(sentences, held, self._weights, self._length)
-        if best is None:
-            return None
+        if best is None or _score(lead, best) <= self._least_useful():
+            return False
         known = self._known.places(text, sentences)
-        if any(place in known for place in range(best.start, best.end)):
+        if not known.isdisjoint(range(best.start, best.end)):
             span = best_span(sentences, held, self._weights, self._length, known)
-        if span is None or span.weight < best.weight:
+        if had := span is None or span.weight < best.weight:
             self._best_known = max(self._best_known, _score(lead, best))
-        if span is None or span.words.isdisjoint(self._gate.telling):
-            return None
-        hashes = {place: _hash(text, sentences[place]) for place in range(span.start, span.end)}
-        return Excerpt(
-            _score(lead, span),
-            _written(text, sentences, span),
-            ".".join(hashes.values()),
-            frozenset(each for place, each in hashes.items() if held[place]),
-            self._gate.opens(span.words, self._rarities, rivals, line=text.line),
-            text.line,
-        )
+        if span and not span.words.isdisjoint(self._gate.telling):
+            hashes = {place: _hash(text, sentences[place]) for place in range(span.start, span.end)}
+            excerpt = Excerpt(
+                _score(lead, span),
+                _written(text, sentences, span),
+                ".".join(hashes.values()),
+                frozenset(each for place, each in hashes.items() if held[place]),
+                self._gate.opens(span.words, self._rarities, rivals, line=text.line),
+                text.line,
+            )
+            insort(self._excerpts, excerpt, key=lambda each: -each.score)
+        return had
 
     def chosen(self) -> list[Excerpt]:
         """The best that passes the gate, the best line, and the others that are nearly as good.

@@ -8,6 +8,7 @@ that are telling among 100 turns meet by accident among 100,000.
 import math
 from collections.abc import Collection, Mapping
 
+from nezuban_memory.archive.terms import fold
 from nezuban_memory.hints.vocabulary import asks, recalls
 from nezuban_memory.hints.words import Word, prompt_ends, prompt_words, searchable
 
@@ -22,6 +23,7 @@ _COVERED = 0.4  # of a question's words
 _CHORE_WORD = 0.5  # what it counts for in a question
 _LARGEST_CHORE = 4  # telling words
 _SAME = 0.7  # of the words of two prompts
+_LONGEST_CHORE = 200  # characters
 
 
 def rarity(holders: int, rows: int) -> float:
@@ -69,19 +71,22 @@ class Gate:
         return any(self.opens(rarities, rarities, rivals, line=line) for line in (True, False))
 
     def is_repeated_chore(self, earlier: str) -> bool:
-        """Whether an earlier prompt only asked for the same again, which tells the agent nothing.
+        """Whether an earlier prompt only asked for the same, which tells the agent nothing.
 
         This finds the chores whose words no list has. An earlier answer to a question is of use.
         """
         if self._recalls or (self._asks and not self._chores):
             return False
-        if _size(self.telling) > _LARGEST_CHORE or len(earlier) > 2 * len(self.text):
+        if _size(self.telling) > _LARGEST_CHORE or len(earlier) > _LONGEST_CHORE:
             return False
+        if self._chores and self.text.strip(" \n.!。") in fold(earlier):
+            return True
         (text,) = searchable([" ".join(earlier.split())])
         if sum(word.is_in(text) for word in self.words) < _SAME * len(self.words):
-            return False
-        now, then = set(self.words), set(prompt_words(prompt_ends(earlier)))
-        return len(now & then) >= _SAME * len(now | then)
+            return False  # as below, but sooner
+        then = Gate(earlier)
+        shared, either = set(self.words) & set(then.words), {*self.words, *then.words}
+        return asks(then.text) == self._asks and len(shared) >= _SAME * len(either)
 
 
 def _size(words: Collection[Word]) -> float:

@@ -90,9 +90,9 @@ def _weigh(chooser: Chooser, sources: Sources, shortlist: Shortlist, context: Co
     strata, lines = shortlist.leads(sources.rows("stratum"), barred, turns=False)
     in_context = sources.turns_since(context.session, context.since)
     present, turns = shortlist.leads(in_context, turns=True)
-    chooser.weigh(lines, enough=5, rivals=shortlist.notes)
-    chooser.weigh(turns, enough=MOST_EXCERPTS, rivals=shortlist.rows)
-    chooser.weigh(strata[:6], enough=3, rivals=shortlist.rows)
+    chooser.weigh(lines, places=5, rivals=shortlist.notes)
+    chooser.weigh(turns, places=8, rivals=shortlist.rows)
+    chooser.weigh(strata, places=3, rivals=shortlist.rows)
     chooser.note_present(present[:2])
 
 

@@ -10,6 +10,7 @@ from nezuban_memory.hints.vocabulary import is_chore_word, is_filler, is_listed,
 
 _END = 300  # of a long prompt, this many characters are read at each end
 _MOST_WORDS = 16
+_MOST_WORDS_OF_PASTE = 10
 _LONGEST_WORD = 40
 _LONE_NOUN = 0.6
 _LONE_STEM = 0.3
@@ -18,7 +19,7 @@ _SPACED = r"[^\W_\u2000-\U0010ffff]+"
 _RUNS = re.compile(rf"({_SPACED})|([ァ-ヺー]{{2,}})|([^\W\0-\u3004\u3006-\u33ff]+)")
 _SPACED_OR_BREAK = re.compile(rf"{_SPACED}|\n")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_OKURIGANA = re.compile("(?![のはがをにともでへや]|って|から)[ぁ-ゖ]")
+_OKURIGANA = re.compile("(?![のはがをにともでへ]|や[^しす]|って|から)[ぁ-ゖ]")
 _SUFFIX = re.compile(r"(?<=\w{4})(?:ation|ion|ment|ness|ful|ity|ive|al|e|y)$")
 _STOP_WORDS = STOP_WORDS.replace("\n", " ")
 
@@ -26,7 +27,8 @@ _STOP_WORDS = STOP_WORDS.replace("\n", " ")
 class Word(NamedTuple):
     """`term` is for the index, and `needles` are for a text that `searchable` has prepared.
 
-    `share` is under 1 for a part of a word, such as one pair of kanji in a compound.
+    `share` is under 1 for a part of a word, such as one pair of kanji in a compound. A `chore`
+    word says little of the subject: it is listed as such, or is the one kanji of a verb.
     """
 
     term: str
@@ -40,18 +42,18 @@ class Word(NamedTuple):
 
 def prompt_ends(prompt: str) -> str:
     """A request stands before or after what was pasted, so the middle is left out."""
-    return fold(prompt if len(prompt) <= 2 * _END else f"{prompt[:_END]}\n{prompt[-_END:]}")[
-        : 4 * _END
-    ]
+    ends = prompt if len(prompt) <= 2 * _END else f"{prompt[:_END]}\n{prompt[-_END:]}"
+    return fold(ends)[: 4 * _END]  # folding can turn one character into eighteen
 
 
 def prompt_words(text: str) -> list[Word]:
     """The words of `prompt_ends`, each once. Of too many, those nearest to an end are kept."""
     words = list({word.needles: word for word in _words(spell_signs(text))}.values())
-    if len(words) > _MOST_WORDS:
+    most = _MOST_WORDS if len(text) <= 2 * _END else _MOST_WORDS_OF_PASTE
+    if len(words) > most:
         words = [word for word in words if not word.chore]
-    if len(words) > _MOST_WORDS:
-        del words[_MOST_WORDS // 2 : -_MOST_WORDS // 2]
+    if len(words) > most:
+        del words[most // 2 : -most // 2]
     return words
 
 
@@ -115,7 +117,7 @@ def _kanji_words(run: str, *, inflected: bool) -> Iterator[Word]:
             continue
         if len(part) == 1:
             noun = part == run and not inflected
-            yield Word(part, (part,), _LONE_NOUN if noun else _LONE_STEM, known)
+            yield Word(part, (part,), _LONE_NOUN if noun else _LONE_STEM, known or not noun)
         for pair in pairs(part):
             yield Word(pair, (pair,), len(part) / 2 / (len(part) - 1), known)
 
