@@ -19,6 +19,9 @@ from nezuban.handoff.events import read_event
 from nezuban.handoff.hosts import HOSTS, Moment
 from nezuban.handoff.slash import read_order
 from nezuban.home import Home
+from nezuban_memory.briefing.compose import compose_briefing
+from nezuban_memory.budget import units
+from nezuban_memory.carry.bullets import without_labels
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import as_text
 from nezuban_memory.folder import MemoryFolder
@@ -91,11 +94,12 @@ def strata(data):
         stored = as_text(path.read_bytes())
         try:
             stratum = read_stratum(FOLDER, path)
+            assert units(compose_briefing(FOLDER, budget=2000)) <= 2000
         finally:
             path.unlink()
         msgspec.json.encode([stratum.title, stratum.tags, split_ruts(stratum.body)])
         assert stratum.date == TODAY
-        undated = re.sub(r"(?im)^date.*", "", mask(as_text(data)))
+        undated = re.sub(r"(?im)^date.*", "", without_labels(mask(as_text(data))))
         assert set(re.findall(r"[^\W_]+", undated)) <= set(re.findall(r"[^\W_]+", stored))
 
 
@@ -170,6 +174,7 @@ _TEXTS = {
     strata: [
         '---\ndate: 2026年7月16日\ntitle: &t "Kiln \\u00e9"\ntags: [a, *t, {b: c}]\nmark: x\n---\n'
         "# Pots\n## Rut forecast\n- ※ hint\n```\n# code\n```\n## 未決の問い\n- 鍋\n\n---\nmore\n",
+        "## Rules\nNever:\n1. push\n   - ever <!-- c1 00ff -->\n## Closed\n- **c1**-c3, c5: x\n",
         "---\nDate: July 16, 2026\nTags:\n  - a\nsummary: |\n  two\n  lines\n...\nNOTHING\n",
     ],
     ledger: [

@@ -12,9 +12,10 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from nezuban.home import own_command
-from nezuban_memory.strata.sections import HEADINGS
+from nezuban_memory.strata.sections import ALL_HEADINGS
 
 DAYS = 3650
+ADDED, CLOSED = 6, 2  # carried lines a day
 WORDS = {
     "en": [f"{a}{b} " for a in ("cache", "kiln", "plan", "draft", "river") for b in range(200)],
     "ja": [f"{a}{b}の" for a in ("記憶", "設計", "物語", "鍋", "ＡＰＩ") for b in range(200)],
@@ -25,6 +26,7 @@ COMMANDS = {
     "briefing, agenda and collation": ["briefing", "--agenda", "kiln7", "--collate", "kiln77"],
     "collate, two words": ["strata", "collate", "kiln77,記憶77"],
     "collate, a word in every note": ["strata", "collate", "everyday"],
+    "carry list --json": ["carry", "list", "--json"],
     "strata list --json": ["strata", "list", "--json"],
 }
 
@@ -35,10 +37,17 @@ def write_strata(folder):
     for number in range(DAYS):
         day = date(2016, 1, 1) + timedelta(number)
         language = chance.choice(["en", "ja"])
-        lines = [f"---\ndate: {day}\ntitle: Day {number}\ntags: [a, b]\n---\n\neveryday"]
-        for names in HEADINGS.values():
-            lines.append(f"\n## {names[language]}")
-            lines += ["- " + "".join(chance.choices(WORDS[language], k=10)) for _ in range(5)]
+        header = f"date: {day}\ntitle: Day {number}\ntags: [a, b]\ncarry_order: {number + 1}"
+        lines = [f"---\n{header}\n---\n\neveryday"]
+        for section, count in (("decisions", ADDED), ("closed", CLOSED), ("standing", 12)):
+            lines.append(f"\n## {ALL_HEADINGS[section][language]}")
+            for place in range(1, count + 1):
+                text = "".join(chance.choices(WORDS[language], k=10))
+                if section == "decisions":
+                    text += f" <!-- c{number * ADDED + place} 0000 -->"
+                elif section == "closed":
+                    text = f"c{max(number - 1, 0) * ADDED + place}: {text}"
+                lines.append(f"- {text}")
         (folder / f"{day}.md").write_text("\n".join(lines), encoding="utf-8")
 
 

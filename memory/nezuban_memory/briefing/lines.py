@@ -10,6 +10,7 @@ from nezuban_memory.prompts.fence import disarm, fence
 from nezuban_memory.prompts.templates import Templates
 
 _OUTSIZED = 500
+_DATED = len(" 2026-07-16 \n")
 
 
 def line_row(line: Line) -> str:
@@ -28,7 +29,7 @@ class LinesPart:
         self._folder = folder
         self._words = words
         self.lines = in_briefing_order(lines)
-        self._sizes = [units(line_row(line)) + 1 for line in self.lines]
+        self._sizes = [len(line.id) + _DATED + units(disarm(line.text)) for line in self.lines]
         self.shown: list[Line] = []
         self.text = self._render(self.shown)
 

@@ -8,7 +8,7 @@ that depends only on the bullet. So reading never has to write, and never shifts
 import datetime as dt
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -50,8 +50,8 @@ class Carried:
         self._lines: dict[str, Line] = {}
         self._tags: dict[str, str] = {}
         self._by_label: dict[tuple[str, str], str] = {}
-        self._open_by_wording: dict[str, str] = {}
-        self._wordings: set[str] = set()
+        self._by_wording: dict[str, list[Change]] = {}
+        self._indexed = 0  # of the changes; most readers never ask for a line by its words
         sources = list(sources)
         self.numbered = {source.name for source in sources if source.numbered}
         self._imported = {name for source in sources for name in source.imported}
@@ -83,16 +83,24 @@ class Carried:
     def label_of(self, identifier: str, verb: str = "") -> Label:
         return Label(identifier, self._tags[identifier], verb)
 
-    def repeated_by(self, text: str) -> Line | None:
-        """The open line that the text only says again."""
-        for words in (text, _QUOTED_ID.sub("", text)):
-            if identifier := self._open_by_wording.get(wording(words)):
-                return self._lines[identifier]
+    def repeated_by(self, text: str, closing: Collection[str] = ()) -> Line | None:
+        """The open line that the text only says again, apart from those that are `closing`."""
+        for change in (*self._worded(text), *self._worded(_QUOTED_ID.sub("", text))):
+            line = self._lines[change.id]
+            if line.closed is None and line.text == change.text and line.id not in closing:
+                return line
         return None
+
+    def _worded(self, text: str) -> list[Change]:
+        for change in self.changes[self._indexed :]:
+            if change.action in {"added", "reworded"}:
+                self._by_wording.setdefault(wording(change.text), []).append(change)
+        self._indexed = len(self.changes)
+        return self._by_wording.get(wording(text), [])
 
     def has_said(self, text: str) -> bool:
         """Whether any line, open or closed, has had these words."""
-        return wording(text) in self._wordings
+        return bool(self._worded(text))
 
     def quoted_in(self, closing: str) -> Line | None:
         """The open line whose words a closing starts with.
@@ -185,19 +193,9 @@ class Carried:
             self._put(source, "closed", replace(line, closed=closing))
 
     def _put(self, source: Source, action: Action, line: Line) -> None:
-        if old := self._lines.get(line.id):
-            self.release(old)
         self._lines[line.id] = line
-        if line.closed is None:
-            self._wordings.add(words := wording(line.text))
-            self._open_by_wording.setdefault(words, line.id)
         why = line.closed.why if line.closed else ""
         self.changes.append(Change(action, line.id, line.kind, line.text, why, *_origin(source)))
-
-    def release(self, line: Line) -> None:
-        """From now on the line's words make a new line, and do not repeat this one."""
-        if self._open_by_wording.get(words := wording(line.text)) == line.id:
-            del self._open_by_wording[words]
 
 
 def tag_of(*seed: object) -> str:

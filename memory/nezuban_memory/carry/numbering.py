@@ -28,19 +28,20 @@ def number_note(
     number = first = max(carried.last_number, last_number(folder))
     rows = body.split("\n")
     items = [(item, item.bullet()) for item in items_of(body)]
+    closing: set[str] = set()
     for item, bullet in items:
         named = [carried.get(identifier) for identifier in bullet.closes] if bullet else []
         if item.kind is None and not bullet:
             named = [carried.quoted_in(item.text)]
         for line in filter(None, named):
             rows[item.places[0]] += f" {carried.label_of(line.id)}"
-            carried.release(line)
+            closing.add(line.id)
     new: dict[str, Label] = {}
     for item, bullet in items:
         if bullet is None or bullet.kind is None:
             continue
         text = mask(bullet.text)
-        if repeated := carried.repeated_by(text):
+        if repeated := carried.repeated_by(text, closing):
             # A rule must not be crowded out as the decision that it once was.
             promoted = bullet.kind == "rule" != repeated.kind
             label = carried.label_of(repeated.id, "reworded" if promoted else "")

@@ -21,6 +21,7 @@ from nezuban.home import Home
 from nezuban.memory import own_resident
 from nezuban.state.journal import Journal, Record, record_of
 from nezuban.state.store import Store
+from nezuban_memory.carry.folding import Carried
 from nezuban_memory.carry.reading import readable_carried
 from nezuban_supervisor.rollover.state import Order, Trigger
 
@@ -121,7 +122,7 @@ def history(name: str | None, limit: int | None, *, as_json: bool) -> None:
     found = []
     if home.state.exists():
         found = Journal(Store(home.state), folder.name).newest(limit or (-1 if as_json else 20))
-    carried = readable_carried(folder)
+    carried = readable_carried(folder) if any(each.strata for each in found) else Carried()
     rollovers = [record_of(each, folder.zone, carried.changes_in(each.strata)) for each in found]
     if as_json:
         print_json({"rollovers": rollovers})

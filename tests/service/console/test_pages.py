@@ -64,6 +64,13 @@ def test_every_page_opens_empty_full_and_with_the_daemon_down(site, language):
     assert load_words(language)["refused.no_daemon"] in pages["/"]
     assert sum("/nights/" in path for path in pages) == 16
     assert any("before=" in path for path in pages)
+    added = load_words(language)["nights.line_added"]
+    assert sum(added in page for page in pages.values()) == 1
+    site.run("carry", "add", "-r", "寝ず番", "<b>Fog</b> stops the ferry")
+    site.run("carry", "close", "-r", "寝ず番", "c1", "--why", "radar")
+    assert "detail?id=c1" in site.device().get("/r/寝ず番/search?q=fog").text
+    line = site.device().get("/r/寝ず番/detail?id=c1").text
+    assert all(text in line for text in ("&lt;b&gt;Fog", "radar"))
     assert site.device().post("/r/寝ず番/send", data={"text": "a", "key": "k"}).status_code == 503
     site.start()
     assert site.device().post("/r/寝ず番/send", data={"text": "a", "key": "k"}).is_success

@@ -37,6 +37,8 @@ def test_the_tools_read_one_memory_and_lead_to_each_other(site, options):
     site.configure("other", agent="none")
     (site.root / "other.jsonl").write_text(turn("x", "a secret about the walrus"))
     site.run("import", site.root / "other.jsonl", "-r", "other")
+    site.run("strata", "new", "-r", "main", text="## Rules\n- Wear gloves\n- Fire by night")
+    site.run("carry", "close", "c2", "-r", "main", "--why", "the neighbours")
 
     async def visit(client, call):
         tools = (await client.list_tools()).tools
@@ -57,6 +59,11 @@ def test_the_tools_read_one_memory_and_lead_to_each_other(site, options):
 
         assert "Pottery (2026-07-14.md)" in await call("strata")
         assert "heron vase" in await call("detail", id="2026-07-14.md")
+
+        assert re.findall(r"c\d \S+ (.+)", await call("carried")) == ["rule: Wear gloves"]
+        assert "the neighbours" in await call("carried", closed=True)
+        assert "c1 " in await call("search", query="gloves", only="carried")
+        assert "the neighbours" in await call("detail", id="c2")
 
         assert "no turn has that id" in await call("detail", id="t99", fails=True)
         assert "Write it like" in await call("recall", since="soonish", fails=True)
