@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from nezuban_memory.carry.closings import closed_ids, starts_a_closing
@@ -21,6 +22,7 @@ _BULLET = re.compile(
 _BOX = re.compile(r"\[([ xX✓])\]\s*")
 _RULE = re.compile(r"[-=*_` ]{3,}")
 _TABLE_RULE = re.compile(r"\|[-|: ]{3,}")
+_OPENING = 200
 _COMMENT = re.compile(r"<!--.*-->")
 
 
@@ -32,15 +34,26 @@ class Item:
     indent: int
     listed: bool
     heading: bool = False
-    text: str = ""
+    pieces: list[str] = field(default_factory=list)
     intro: str = ""
     places: list[int] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
 
-    @property
+    @cached_property
+    def text(self) -> str:
+        """For when it has all its pieces."""
+        return "".join(self.pieces)
+
+    def add(self, text: str, *, nested: bool) -> None:
+        if not self.pieces:
+            self.pieces.append(text)
+        elif text:
+            self.pieces.append(_joint(self.pieces[-1], text, nested=nested) + text)
+
+    @cached_property
     def caption(self) -> str:
         """Its words, if it is a heading or a sentence that would only lead into a list."""
-        leads = self.heading or self.text.endswith((":", "："))
+        leads = len(self.text) <= _OPENING and (self.heading or self.text.endswith((":", "：")))
         return self.text.strip("#*_【】■:： ") if leads and not self.labels else ""
 
     def bullet(self) -> Bullet | None:
@@ -137,7 +150,7 @@ def _items_in(rows: list[tuple[int, Row]]) -> list[Item]:
                     Item(_KINDS.get(row.section), piece.indent, piece.listed, row.level > 0)
                 )
             item, after_rule = items[-1], False
-            item.text = _joined(item.text, piece.text, nested=piece.listed)
+            item.add(piece.text, nested=piece.listed)
             item.places.append(place)
             item.labels += piece.labels
         after_gap = not text
@@ -160,9 +173,11 @@ def _goes_on(item: Item, piece: _Piece, *, after_gap: bool) -> bool:
     if item.heading or (piece.labels and item.labels):
         return False
     if item.kind is None and closed_ids(piece.text)[0]:
-        if starts_a_closing(piece.text) or (piece.listed and not closed_ids(item.text)[0]):
+        if starts_a_closing(piece.text) or (
+            piece.listed and not closed_ids(item.pieces[0][:_OPENING])[0]
+        ):
             return False
-    elif item.text.lower().startswith("[x]") and piece.text.startswith("[ ]"):
+    elif item.pieces[0].startswith(("[x]", "[X]")) and piece.text.startswith("[ ]"):
         return False
     if piece.listed:
         return item.listed and piece.indent > item.indent + 1
@@ -171,10 +186,11 @@ def _goes_on(item: Item, piece: _Piece, *, after_gap: bool) -> bool:
     )
 
 
-def _joined(text: str, more: str, *, nested: bool) -> str:
-    if not text or not more:
-        return text or more
-    if nested and not text.endswith((":", "：", ".", "。", ";", "?", "？", ":**")):
-        return f"{text}; {more}"
-    wide = all(unicodedata.east_asian_width(letter) in {"W", "F"} for letter in (text[-1], more[0]))
-    return text + more if wide else f"{text} {more}"
+def _joint(before: str, after: str, *, nested: bool) -> str:
+    """What stands between two rows of an item. Japanese wraps with no space."""
+    if not before:
+        return ""
+    if nested and not before.endswith((":", "：", ".", "。", ";", "?", "？", ":**")):
+        return "; "
+    wide = all(unicodedata.east_asian_width(each) in {"W", "F"} for each in (before[-1], after[0]))
+    return "" if wide else " "

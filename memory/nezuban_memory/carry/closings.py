@@ -15,7 +15,7 @@ _NAMES_A_SUCCESSOR = re.compile(
 )
 _NAMES_AN_ID = re.compile(rf"(?i)[\W_]*+{_ID} ?[:–—→-]")
 _BEFORE_WHY = " *_`:-–—→。.|"
-_LONGEST_RANGE = 500
+_MOST_IN_RANGES = 1000
 
 
 def closed_ids(text: str) -> tuple[tuple[str, ...], str]:
@@ -29,7 +29,7 @@ def closed_ids(text: str) -> tuple[tuple[str, ...], str]:
     numbers, end = [int(found[1])], found.end()
     while found := _FURTHER.match(plain, end):
         number, end = int(found[2]), found.end()
-        spans = found[1] and 0 < number - numbers[-1] <= _LONGEST_RANGE
+        spans = found[1] and 0 < number - numbers[-1] <= _MOST_IN_RANGES - len(numbers)
         numbers += range(numbers[-1] + 1, number + 1) if spans else [number]
     numbers += map(int, _ANOTHER.findall(plain, end))
     return tuple(dict.fromkeys(f"c{number}" for number in numbers)), _why(text, plain[end:])
