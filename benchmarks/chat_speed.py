@@ -1,14 +1,11 @@
 """What nezuban adds before a chat turn's model call, with 100,000 preferences.
 
-The time runs from `say` until the request has reached a server on loopback. Last comes the
-process by which a resident's prompt hook looks up the same preferences, from its start to its end.
+The time runs from `say` until the request has reached a server on loopback.
 """
 
 import itertools
-import json
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,7 +16,6 @@ import msgspec
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from nezuban.home import HOME_VARIABLE, Home, own_command
 from nezuban_memory.companion.chat import Companion
 from nezuban_memory.companion.settings import ChatSettings
 from nezuban_memory.database import transaction
@@ -80,24 +76,9 @@ def measure(friend, model, message):
     return statistics.median(walls), statistics.quantiles(walls, n=20)[-1], statistics.median(cpus)
 
 
-def measure_hook(home):
-    home.config.write_text('[residents.hana]\nagent = "none"\n')
-    command = [*own_command(), "prompt-background", "-r", "hana"]
-    walls = []
-    for _ in range(TURNS):
-        payload, started = json.dumps({"prompt": english(12)}).encode(), time.perf_counter()
-        printed = subprocess.check_output(
-            command, input=payload, env={HOME_VARIABLE: str(home.root)}
-        )
-        walls.append((time.perf_counter() - started) * 1000)
-        assert printed
-    return statistics.median(walls)
-
-
 def main():
     with tempfile.TemporaryDirectory() as scratch, ScriptedEngine() as model:
-        home = Home(Path(scratch))
-        folder = MemoryFolder(home.memory_of("hana"), "hana", zone=UTC)
+        folder = MemoryFolder(Path(scratch), "hana", zone=UTC)
         folder.create()
         fill(folder)
         model.answers["fold"] = english(60)
@@ -110,7 +91,6 @@ def main():
                 f"{name}: median {median:.1f} ms, 95th percentile {late:.1f} ms, CPU {cpu:.1f} ms"
             )
             slowest = max(slowest, median)
-        print(f"A resident's prompt hook: median {measure_hook(home):.0f} ms")
     return int(slowest > TARGET_MS)
 
 

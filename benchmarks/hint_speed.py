@@ -1,0 +1,88 @@
+"""What the prompt hook costs a prompt, and what it leaves the daemon holding.
+
+    uv run python benchmarks/hint_speed.py [--large DIR]
+
+The resident has 100,000 turns and 100,000 preferences. Each time is that of the hook's command as
+an agent runs it, from the start of its shell to the end. DIR keeps the memory for the next run.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+import psutil
+from chat_speed import fill as fill_profile
+from hints import large_memory, sample_prompts
+
+from nezuban_memory.carry.reading import read_carried
+from nezuban_memory.distillation.schema import profile_path
+from tests.support.site import Site
+
+TARGET_MS = 60
+TARGET_MB = 45
+
+
+def hook_command(site):
+    settings = json.loads((site.home.run_of("main") / "settings.json").read_text())
+    entries = settings["hooks"]["UserPromptSubmit"]
+    commands = (hook["command"] for entry in entries for hook in entry["hooks"])
+    return next(command for command in commands if "prompt_hook" in command)
+
+
+def ask(site, command, prompt):
+    """The milliseconds that the hook took, and whether it gave anything."""
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": prompt})
+    time.sleep(0.05)
+    started = time.perf_counter()
+    printed = subprocess.check_output(
+        ["/bin/sh", "-c", command], input=event.encode(), env=site.env
+    )
+    return (time.perf_counter() - started) * 1000, bool(printed)
+
+
+def megabytes(site):
+    time.sleep(10)
+    return psutil.Process(site.daemon.pid).memory_info().rss / 1e6
+
+
+def measure(site, folder):
+    shutil.copytree(folder.root, site.home.memory_of("main"))
+    site.configure()
+    site.start().talk("an idea")
+    site.run("flush-now")  # so that the daemon has loaded all that a night needs
+    print(f"The idle daemon before any prompt: {megabytes(site):.1f} MB")
+    command, every = hook_command(site), []
+    for kind, prompts in sample_prompts().items():
+        times, found = zip(*(ask(site, command, prompt) for prompt in prompts), strict=True)
+        print(
+            f"  {kind}: median {median(times):.0f} ms, worst {max(times):.0f} ms;"
+            f" hints for {sum(found)} of {len(prompts)}"
+        )
+        every += times
+    slow = sum(each > TARGET_MS for each in every)
+    print(f"{slow} of {len(every)} prompts took over {TARGET_MS} ms")
+    print(f"The idle daemon after them: {(memory := megabytes(site)):.1f} MB")
+    return slow == 0 and memory < TARGET_MB
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", type=Path)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, closing(Site(Path(scratch))) as site:
+        folder = large_memory((options.large or Path(scratch)) / "memory")
+        if not profile_path(folder).exists():
+            fill_profile(folder)
+        print(f"{len(read_carried(folder).lines):,} carried lines")
+        return int(not measure(site, folder))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
