@@ -52,11 +52,11 @@ MESSAGES = {
 }
 
 
-def fill(folder):
+def fill(folder, count=PREFERENCES):
     for layer in LAYERS:
         edit_layer(folder, layer, english(50))
     with open_profile(folder) as conn, transaction(conn):
-        for number in range(PREFERENCES):
+        for number in range(count):
             text = f"Likes {english(6)}" if number % 2 else f"{japanese(4)}が好き"
             add_preference(conn, text, "life", waiting=False)
 

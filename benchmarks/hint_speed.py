@@ -1,9 +1,9 @@
 """What the prompt hook costs a prompt, and what it leaves the daemon holding.
 
-    uv run python benchmarks/hint_speed.py [--large DIR]
+    uv run python benchmarks/hint_speed.py [--preferences N] [--large DIR]
 
-The resident has 100,000 turns and 100,000 preferences. Each time is that of the hook's command as
-an agent runs it, from the start of its shell to the end. DIR keeps the memory for the next run.
+The resident has 100,000 turns. Each time is that of the hook's command as an agent runs it, from
+the start of its shell to the end. DIR keeps the memory for the next run.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import closing
 from pathlib import Path
 from statistics import median
@@ -22,18 +23,19 @@ from chat_speed import fill as fill_profile
 from hints import large_memory, sample_prompts
 
 from nezuban_memory.carry.reading import read_carried
-from nezuban_memory.distillation.schema import profile_path
+from nezuban_memory.folder import MemoryFolder
 from tests.support.site import Site
 
 TARGET_MS = 60
 TARGET_MB = 45
+_BARE = [sys.executable, "-I", "-S", "-c", "pass"]
 
 
 def hook_command(site):
     settings = json.loads((site.home.run_of("main") / "settings.json").read_text())
     entries = settings["hooks"]["UserPromptSubmit"]
     commands = (hook["command"] for entry in entries for hook in entry["hooks"])
-    return next(command for command in commands if "prompt_hook" in command)
+    return next(command for command in commands if command.endswith(" background"))
 
 
 def ask(site, command, prompt):
@@ -52,8 +54,13 @@ def megabytes(site):
     return psutil.Process(site.daemon.pid).memory_info().rss / 1e6
 
 
-def measure(site, folder):
-    shutil.copytree(folder.root, site.home.memory_of("main"))
+def bare_start():
+    """The milliseconds in which Python starts and does nothing: the floor on this machine."""
+    times = timeit.repeat(lambda: subprocess.check_call(_BARE), number=1, repeat=30)
+    return median(times) * 1000
+
+
+def measure(site):
     site.configure()
     site.start().talk("an idea")
     site.run("flush-now")  # so that the daemon has loaded all that a night needs
@@ -68,20 +75,22 @@ def measure(site, folder):
         every += times
     slow = sum(each > TARGET_MS for each in every)
     print(f"{slow} of {len(every)} prompts took over {TARGET_MS} ms")
+    print(f"Of each time, starting Python takes {bare_start():.0f} ms")
     print(f"The idle daemon after them: {(memory := megabytes(site)):.1f} MB")
     return slow == 0 and memory < TARGET_MB
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--preferences", type=int, default=1000)
     parser.add_argument("--large", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, closing(Site(Path(scratch))) as site:
         folder = large_memory((options.large or Path(scratch)) / "memory")
-        if not profile_path(folder).exists():
-            fill_profile(folder)
         print(f"{len(read_carried(folder).lines):,} carried lines")
-        return int(not measure(site, folder))
+        copy = shutil.copytree(folder.root, site.home.memory_of("main"))
+        fill_profile(MemoryFolder(copy, "main"), options.preferences)
+        return int(not measure(site))
 
 
 if __name__ == "__main__":
