@@ -8,6 +8,7 @@ the start of its shell to the end. DIR keeps the memory for the next run.
 
 import argparse
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -60,6 +61,12 @@ def bare_start():
     return median(times) * 1000
 
 
+def whole_program(site):
+    """The median milliseconds of the hook that 0.1.0 ran."""
+    command = shlex.join([sys.executable, "-m", "nezuban", "prompt-background", "-r", "main"])
+    return median(ask(site, command, "run the tests")[0] for _ in range(15))
+
+
 def measure(site):
     site.configure()
     site.start().talk("an idea")
@@ -75,6 +82,7 @@ def measure(site):
         every += times
     slow = sum(each > TARGET_MS for each in every)
     print(f"{slow} of {len(every)} prompts took over {TARGET_MS} ms")
+    print(f"`prompt-background`, which starts the whole program: {whole_program(site):.0f} ms")
     print(f"Of each time, starting Python takes {bare_start():.0f} ms")
     print(f"The idle daemon after them: {(memory := megabytes(site)):.1f} MB")
     return slow == 0 and memory < TARGET_MB

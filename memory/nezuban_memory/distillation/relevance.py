@@ -108,6 +108,6 @@ def _names_subject(taste: str, message: str) -> bool:
             if len(word) < 2 or re.search(_NO_SUBJECT, word):
                 continue
             pattern = word if len(word) > 2 else f"{word}(?:(?![ぁ-ゖ])|(?=[がはをもにで]))"
-        if re.search(pattern, message):
+        if word in message and re.search(pattern, message):  # compiling one takes milliseconds
             return True
     return False

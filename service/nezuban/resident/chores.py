@@ -6,12 +6,12 @@ from pathlib import Path
 
 from nezuban.errors import EXPECTED
 from nezuban.resident import decisions, safekeeping
+from nezuban.resident.hints import prepare_background
 from nezuban.resident.resident import Resident
 from nezuban.resident.triggers import context_window
 from nezuban.state.context import ContextLog, Sample
 from nezuban.state.marks import DAY
 from nezuban_memory.briefing.next_start import NextStart, clear_next_start
-from nezuban_memory.hints.lookup import prepare_hints
 from nezuban_supervisor.rollover.events import READY, Sight
 from nezuban_supervisor.tmux import recording
 
@@ -61,7 +61,7 @@ class Chores:
         ):
             self._prepared = session
             with suppress(*EXPECTED):  # the archive has a notice of its own
-                prepare_hints(resident.folder)
+                prepare_background(resident.folder)
 
     def _expire_detail(self) -> None:
         resident, keep = self._resident, self._resident.settings.keep_detail

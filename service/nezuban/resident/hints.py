@@ -12,10 +12,11 @@ from nezuban_memory.distillation.background import prompt_background
 from nezuban_memory.distillation.schema import profile_path
 from nezuban_memory.files import read_text
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.hints.lookup import Context, Hints, find_hints
+from nezuban_memory.hints.lookup import Context, Hints, find_hints, prepare_hints
 
 _ROOM = 2000
 _REMEMBERED = 500  # hints; an older one is long out of the agent's attention
+_WARM_UP = "What did we decide about the lighthouse? 灯台のカメラはどう決めた？"
 
 
 class PromptEvent(Struct, frozen=True):
@@ -46,6 +47,12 @@ def answer_prompt(resident: Resident, event: PromptEvent) -> dict[str, object] |
         files.note_hinted(Hinted(event.session_id, hinted.since, keys))
     output = {"hookEventName": event.hook_event_name, "additionalContext": found.text}
     return {"hookSpecificOutput": output} if found.text else None
+
+
+def prepare_background(folder: MemoryFolder) -> None:
+    """Index what is new and look one prompt up, so that the person's first does not pay for it."""
+    prepare_hints(folder)
+    background_for(folder, _WARM_UP, Context(), hints=True)
 
 
 def background_for(folder: MemoryFolder, prompt: str, context: Context, *, hints: bool) -> Hints:

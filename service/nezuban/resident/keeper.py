@@ -68,6 +68,8 @@ class Keeper:
             self.sight = self.watcher.look()
         self.conductor.catch_up_journal()
         resident.save()
+        if self.has_agent and not self.conductor.active and self.sight.state is State.IDLE:
+            self._chores.prepare_hints()
         return self._rest()
 
     def glance(self) -> Sight:
@@ -115,8 +117,6 @@ class Keeper:
             if trigger in triggers.NIGHTLY:
                 marks.owed_at = resident.clock()
             self.conductor.begin(trigger, triggers.clock_policy(resident.settings, trigger))
-        elif sight.state is State.IDLE:
-            self._chores.prepare_hints()
 
     def _due(self, sight: Sight) -> Trigger | None:
         resident, now = self.resident, time.monotonic()

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from nezuban.home import own_command
+from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.budget import units
+from nezuban_memory.folder import MemoryFolder
 from tests.support.site import until
 
 SAFARI = "The checkout page must work in Safari 15"
@@ -174,6 +176,18 @@ def test_a_hint_comes_once_and_never_holds_a_prompt_up(site):
     assert hint(site, QUESTION) == ""
     site.stop_daemon(signal.SIGKILL)
     assert hint(site, QUESTION) == ""
+
+
+def test_the_nights_note_is_indexed_before_the_first_prompt(site):
+    site.configure()
+    site.start().talk("an idea")
+    (note,) = (Path(path).name for path in site.json("flush-now")["strata"])
+
+    def indexed():
+        with open_archive(MemoryFolder(site.home.memory_of("main"), "main"), reading=True) as conn:
+            return conn.execute("SELECT 1 FROM strata WHERE name = ?", (note,)).fetchone()
+
+    assert until(indexed)
 
 
 @pytest.mark.parametrize("switch", ["hints", "carry"])
