@@ -34,8 +34,8 @@ _TOKENS = (
 )
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:(?!-----).){0,20000}+-----END [A-Z ]{0,40}-----"
-    r"|(?:(?:\s|\\[nr]){1,20}+[A-Za-z0-9+/=]{16,}+)*+)"  # a key whose end was cut off
+    r"(?:(?>(?:(?!-----).){0,20000})-----END [A-Z ]{0,40}-----"
+    r"|(?:(?:\s|\\[nr]){1,20}[A-Za-z0-9+/=]{16,}+)*)"  # a key whose end was cut off
 )
 # These are matched in lower case. Their first group is the secret.
 _IN_CONTEXT = (
@@ -101,7 +101,7 @@ def _is_secret(name: str, found: re.Match[str]) -> bool:
         return False
     if found["quoted"]:
         return name in _PASSWORD_NAMES or (len(value) >= 6 and " " not in value)
-    is_name = value.endswith(name) or re.match(r"[a-z_.]++\[|[a-z_]++(?:\.[a-z_]++)++$", value)
+    is_name = value.endswith(name) or re.match(r"[a-z_.]++\[|[a-z_]++(?:\.[a-z_]++)+$", value)
     if is_name or found.string.startswith("(", found.end()):
         return False
     if found["sign"] == "=" or name in _PASSWORD_NAMES:

@@ -31,7 +31,8 @@ def as_of(old, new):
 def site(tmp_path, release):
     made = Site(tmp_path)
     with tarfile.open(release / "home.tar.gz") as archive:
-        archive.extractall(made.home.root, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # since 3.11.4
+        archive.extractall(made.home.root)  # noqa: S202 - filtered above
     for path in (made.home.config, made.home.run_of("main") / "run.json"):
         path.write_text(path.read_text().replace(str(ROOT), str(made.root)))
     yield made

@@ -10,8 +10,8 @@ from nezuban_memory.folder import MemoryFolder
 _LONGEST = 300
 _VERBS = {"approve": True, "承認": True, "reject": False, "却下": False}
 _CLAUSE = re.compile(
-    rf"({'|'.join(_VERBS)})[\s:]*+(#?[0-9]{{1,9}}(?:(?:[\s,、]|and|と)++#?[0-9]{{1,9}})*+)"
-    r"(?:[\s,、;]|[.。!](?![0-9]))*+"
+    rf"({'|'.join(_VERBS)})[\s:]*+(#?[0-9]{{1,9}}(?>(?:(?:[\s,、]|and|と)+#?[0-9]{{1,9}})*))"
+    r"(?>(?:[\s,、;]|[.。!](?![0-9]))*)"
 )
 
 

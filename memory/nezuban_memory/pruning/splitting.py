@@ -25,7 +25,7 @@ _RULE = re.compile(r"^[ \t]{0,3}-{3,}[ \t]*\r?\n", re.MULTILINE)
 _WORD = re.compile(r"[^\s-]")
 _BUNDLE = 600
 # Where a long stretch may be parted, best first: a blank line, a line's end, a sentence's end.
-_JOINTS = (r"\n(?:[ \t\u3000\r]*+\n)++", r"\n", r"[。！？]|[.!?] ")
+_JOINTS = (r"\n(?:[ \t\u3000\r]*+\n)+", r"\n", r"[。！？]|[.!?] ")
 
 
 class Split(msgspec.Struct, frozen=True):

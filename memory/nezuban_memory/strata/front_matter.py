@@ -6,24 +6,24 @@ from contextlib import suppress
 from nezuban_memory.limits import YAML_ALIASES, YAML_CHARACTERS, YAML_DEPTH, LimitError
 
 _HEADER = re.compile(
-    r"\s*---[ \t]*\n(?P<header>(?:[ \t]*\n)*+(?:#[^\n]*\n)*+"
+    r"\s*---[ \t]*\n(?P<header>(?>(?:[ \t]*\n)*(?:#[^\n]*\n)*)"
     r"[ \t]*[\"']?\w+[\"']?[ \t]*[:：].*?)"
     r"^(?:---+|\.\.\.)[ \t]*$\n?",
     re.DOTALL | re.MULTILINE,
 )
 _UNCLOSED = re.compile(
-    r"\s*---[ \t]*\n(?P<header>(?:(?:date|title|tags)[ \t]*[:：].*\n(?:[ \t]+- .*\n)*+)++)",
+    r"\s*---[ \t]*\n(?P<header>(?>(?:(?:date|title|tags)[ \t]*[:：].*\n(?:[ \t]+- .*\n)*)+))",
     re.IGNORECASE,
 )
 # A section, or a paragraph that opens with no key: the "---" after it is a rule in the text.
 _MARKDOWN = re.compile(r"\n## |\n\n(?![\s#-]|[^\s:：]{1,40} ?[:：]|\Z)")
-_LINE = re.compile(r"^[ \t]*(\w+)[ \t]*[:：](.*(?:\n[ \t]*- .*)*+)", re.MULTILINE)
+_LINE = re.compile(r"^[ \t]*(\w+)[ \t]*[:：](.*(?:\n[ \t]*- .*)*)", re.MULTILINE)
 _KNOWN = re.compile(
     r"^[ \t]?[\"']?(?:date|title|tags|saved|stated_date|sessions|carry_(?:order|by|from|imported)"
-    r"|mark(?=: *(?:partial|late|rescue|carry)$))[\"']?[ \t]*[:：].*\n(?:(?:[ \t]|- ).*\n)*+",
+    r"|mark(?=: *(?:partial|late|rescue|carry)$))[\"']?[ \t]*[:：].*\n(?:(?:[ \t]|- ).*\n)*",
     re.IGNORECASE | re.MULTILINE,
 )
-_CARRY_FIELDS = re.compile(r"^carry_(?:order|by|from|imported) *:.*\n(?:- .*\n)*+", re.MULTILINE)
+_CARRY_FIELDS = re.compile(r"^carry_(?:order|by|from|imported) *:.*\n(?:- .*\n)*", re.MULTILINE)
 
 Fields = dict[str, str | list[str]]
 
