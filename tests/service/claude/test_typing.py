@@ -122,7 +122,8 @@ def test_a_pasted_chip_is_left_alone(claude, api):
 
 
 def test_a_suggested_prompt_is_no_draft(claude, api, site):
-    api.script(suggest="[[say run the tests]]")
+    # Claude Code does not draw a suggestion that arrives while it is still ending the turn.
+    api.script(suggest="[[wait 1]] [[say run the tests]]")
     claude(env={"CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "true"})
 
     def suggests():  # it does so only after some turns
