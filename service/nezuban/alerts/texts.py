@@ -21,6 +21,7 @@ class Kind(StrEnum):
     NO_LINK = "no_link"
     TMUX = "tmux"
     ARCHIVE = "archive"
+    SET_ASIDE = "set_aside"
     CHORE = "chore"
     FAULT = "fault"
     CONFIG = "config"
@@ -99,6 +100,11 @@ _TEXTS = {
     Kind.ARCHIVE: (
         "The archive of {name} is behind: {error}",
         "{name} のアーカイブを更新できません: {error}",
+    ),
+    Kind.SET_ASIDE: (
+        "A message to {name} was set aside: {why}. See `nezuban queue list {name}`.",
+        "{name} へのメッセージを送れなかったため、保留にしました: {why}。"
+        "`nezuban queue list {name}` で確認できます。",
     ),
     Kind.CHORE: ("{name}: {error}", "{name}: {error}"),
     Kind.FAULT: ("{name}: {error}", "{name}: {error}"),

@@ -20,6 +20,7 @@ START_TIMEOUT = 90.0
 
 _CAUSES = {Cause.LOGIN: Kind.LOGIN, Cause.USAGE_LIMIT: Kind.USAGE_LIMIT, Cause.TRUST: Kind.TRUST}
 _ABOUT_THE_SCREEN = (*_CAUSES.values(), Kind.BLOCKED, Kind.NOT_UP, Kind.TMUX)
+_OUTLIVE_THE_AGENT = (Kind.SET_ASIDE,)
 
 
 class Concerns:
@@ -108,7 +109,8 @@ class Concerns:
             resident.close(Kind.NOT_RESTARTED)
 
     def close_all(self) -> None:
-        self._resident.close(*Kind)
+        """Close the notices that end with the agent."""
+        self._resident.close(*(kind for kind in Kind if kind not in _OUTLIVE_THE_AGENT))
 
 
 def _title(resident: Resident, rollover: Rollover) -> str:
