@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import Enum
 from pathlib import Path
 from typing import Literal
@@ -15,10 +15,19 @@ from nezuban_memory.carry.bullets import without_labels, without_lines
 from nezuban_memory.carry.numbering import number_note
 from nezuban_memory.dates import parse_date
 from nezuban_memory.errors import MemoryFaultError
-from nezuban_memory.files import locked, numbered_names, read_text, sync, write_new
+from nezuban_memory.files import (
+    as_text,
+    locked,
+    numbered_names,
+    read_bytes,
+    read_text,
+    sync,
+    write_new,
+)
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import NOTE
 from nezuban_memory.masking import mask
+from nezuban_memory.prompts.templates import FLUSH_KEYS, LANGUAGES, built_in, load_templates
 from nezuban_memory.strata.front_matter import (
     Fields,
     header_lines,
@@ -28,17 +37,35 @@ from nezuban_memory.strata.front_matter import (
     text_field,
     without_carry_fields,
 )
-from nezuban_memory.strata.sections import first_heading, rows_of, without_hints
+from nezuban_memory.strata.sections import (
+    HEADINGS,
+    first_heading,
+    has_words,
+    rows_of,
+    without_hints,
+)
+from nezuban_memory.strata.substance import (
+    bare_phrase,
+    body_of,
+    is_binary,
+    is_placeholder,
+    worded_lines,
+)
 
 _DATE = re.compile(r"^date[ \t]*[:：].*\n(?![ \t-])", re.MULTILINE | re.IGNORECASE)
 _OUR_FIELDS = re.compile(r"^(?=(?:date|saved|mark)[ \t]*[:：])", re.MULTILINE | re.IGNORECASE)
+_QUOTED = re.compile(r'"([^"]*)"|“([^”]*)”|「([^」]*)」|[(（]([^)）]*)[)）]')
 _TITLE_LENGTH = 60
 _LONGEST_HEADING = 200
 _LONGEST_DATE = len("2026-07-16T04:00:00+09:00")
 
 
 class NoteKind(Enum):
-    """What the inbox holds. An empty file is ABSENT: it does not say that nothing is unsaved."""
+    """What the inbox holds.
+
+    A file that is empty, binary, or only headings and placeholders is ABSENT: it saves nothing,
+    and does not say that nothing is unsaved.
+    """
 
     ABSENT = "absent"
     NOTHING = "nothing"
@@ -52,7 +79,8 @@ def says_nothing(reply: str) -> bool:
 
 
 def inspect_note(note: Path) -> NoteKind:
-    return _kind(_text(note))
+    folder = MemoryFolder(note.parent.parent, "", zone=UTC)  # only to find its prompts.toml
+    return _kind(folder, _text(_data(note), note))
 
 
 def store_note(
@@ -64,15 +92,18 @@ def store_note(
     """Move a note into the strata, and return the stratum, or None if it had nothing to keep.
 
     The stratum is on disk before the note is removed, and is found again by its name, so a call
-    that was killed at any point can be repeated.
+    that was killed at any point can be repeated. A note without content is moved to restarts/.
     """
     with strata_lock(folder):
         while note.is_file():
-            text = _text(note)
-            stratum = None
-            if _kind(text) is NoteKind.TEXT:
+            data = _data(note)
+            text = _text(data, note)
+            kind, stratum = _kind(folder, text), None
+            if kind is NoteKind.TEXT or _has_own_fields(folder, text):
                 stratum = _keep(folder, note.stem, mask(text), now.astimezone(folder.zone), mark)
-            if _text(note) == text:  # otherwise the agent wrote on meanwhile
+            elif not says_nothing(text):
+                _set_aside(folder, note.stem, data)
+            if _data(note) == data:  # otherwise the agent wrote on meanwhile
                 _remove(note)
                 return stratum
         return next(reversed(_stored(folder, note.stem)), None)
@@ -86,17 +117,57 @@ def strata_lock(folder: MemoryFolder) -> Iterator[None]:
         yield
 
 
-def _text(note: Path) -> str:
-    text = read_text(note, NOTE) if note.is_file() else ""
+def _data(note: Path) -> bytes:
+    return read_bytes(note, NOTE) if note.is_file() else b""
+
+
+def _text(data: bytes, note: Path) -> str:
+    """Binary bytes have no text."""
+    text = as_text(data)
+    if is_binary(text):
+        return ""
     parse_header(split_header(mask(text))[0], note)  # a stratum must be within YAML's limits
     return text
 
 
-def _kind(text: str) -> NoteKind:
-    if not text.strip():
-        return NoteKind.ABSENT
-    header, body = split_header(text)
-    return NoteKind.NOTHING if says_nothing(body) and not other_lines(header) else NoteKind.TEXT
+def _kind(folder: MemoryFolder, text: str) -> NoteKind:
+    body = body_of(text)
+    prompted = _prompted(folder) if body else set()
+    lines = []
+    for line in worded_lines(body):
+        if bare_phrase(line) not in prompted:
+            if not (says_nothing(line) or is_placeholder(line)):
+                return NoteKind.TEXT
+            lines.append(line)
+    # With no other line, the word may stand as a heading.
+    nothing = all(map(says_nothing, lines)) if lines else any(map(says_nothing, body.split("\n")))
+    return NoteKind.NOTHING if nothing else NoteKind.ABSENT
+
+
+def _prompted(folder: MemoryFolder) -> set[str]:
+    """The headings, asides and hints of the prompts, which a model may copy and not fill in."""
+    phrases = []
+    for texts in (load_templates(folder).texts, *map(built_in, LANGUAGES)):
+        phrases += [texts[f"hint_{key}"] for key in HEADINGS]
+        phrases += ["".join(found) for key in FLUSH_KEYS for found in _QUOTED.findall(texts[key])]
+    return {bare_phrase(phrase) for phrase in phrases if not says_nothing(phrase)}
+
+
+def _has_own_fields(folder: MemoryFolder, text: str) -> bool:
+    """Front matter alone is no save, but a field such as `summary` is still worth a stratum."""
+    return _kind(folder, other_lines(split_header(text)[0])) is NoteKind.TEXT
+
+
+def _set_aside(folder: MemoryFolder, stem: str, data: bytes) -> None:
+    """A title or a comment may still tell something. The format's own headings do not."""
+    text = as_text(data)
+    if not has_words(text):
+        return
+    masked = mask(text)
+    kept, stem = data if masked == text else masked.encode(errors="replace"), f"{stem}-hollow"
+    earlier = itertools.takewhile(Path.is_file, numbered_names(folder.restarts, stem, ".md"))
+    if kept not in map(read_bytes, earlier):
+        write_new(folder.restarts, stem, ".md", kept)
 
 
 def _remove(note: Path) -> None:

@@ -39,7 +39,7 @@ _NAMED = re.compile(
     + "|".join(f"(?P<{key}>{letters})" for key, letters in _NAMES.items())
     + r")(?:and|items|lines|list|facts|ideas|deadends|promises|と|事実|アイデア|約束|リスト)*"
 )
-_PLAIN_LEVEL = 7  # of a heading without a #
+PLAIN_LEVEL = 7  # of a heading without a #
 
 _CAVEAT = re.compile(r"[ \t\u3000]*+(?:(?:[-*+・]|\d+[.)])[ \t\u3000]*+)?※(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000]+|(?=[^\x00-\x7f]))(.+)")
@@ -111,7 +111,7 @@ def has_words(body: str, hints: Collection[str] = ()) -> bool:
 
 def first_heading(body: str) -> str:
     """The first heading that is not one of the format's own."""
-    rows = (row for row in rows_of(body) if 0 < row.level < _PLAIN_LEVEL and not row.opens)
+    rows = (row for row in rows_of(body) if 0 < row.level < PLAIN_LEVEL and not row.opens)
     return next((row.title for row in rows), "")
 
 
@@ -156,7 +156,7 @@ def _heading(line: str, following: str) -> tuple[int, str]:
         return len(found[1]), found[2].strip(" \t")
     if 0 < len(line) < 60:
         if _PLAIN_HEADING.fullmatch(line):
-            return _PLAIN_LEVEL, line.strip()
+            return PLAIN_LEVEL, line.strip()
         if line[0].isalnum() and _UNDERLINE.fullmatch(following) and section_of(line):
             return 2, line.strip()
     return 0, ""
