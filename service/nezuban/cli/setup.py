@@ -1,5 +1,6 @@
 """`up`, `down`, `add`, `remove` and `start`."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -14,7 +15,7 @@ from nezuban.config.load import load_config
 from nezuban.config.model import DEFAULT_SCHEDULE, ResidentConfig
 from nezuban.daemon.client import call, order_rollover
 from nezuban.daemon.lock import daemon_pid
-from nezuban.daemon.tmux_host import live_residents
+from nezuban.daemon.tmux_host import live_residents, refuse_unkept
 from nezuban.errors import NezubanError, RefusedError
 from nezuban.home import Home
 from nezuban.memory import choose_resident, own_resident
@@ -23,6 +24,7 @@ from nezuban.resident.status import ResidentStatus, Status
 from nezuban.state.journal import Record
 from nezuban.units.finding import installed_manager
 from nezuban.units.installer import switch_off
+from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order, Trigger
 from nezuban_supervisor.schedule import parse_schedule
@@ -247,6 +249,8 @@ def remove(name: str, timeout: float | None, *, force: bool, as_json: bool) -> N
     residents = load_config(home).residents
     choose_resident(list(residents), name)
     running = daemon_pid(home) is not None
+    if not residents[name].has_pane:  # it may have had an agent until the config was edited
+        refuse_unkept({name} & set(live_residents(home)))
     if not running and name in live_residents(home):
         raise NezubanError(
             f"cannot remove {name}: its agent runs, and no daemon is there to save it. "
@@ -273,10 +277,15 @@ def down(timeout: float | None, *, force: bool, as_json: bool) -> None:
     home = Home.find()
     manager = installed_manager(home)
     ended: dict[str, Record] = {}
-    if not daemon_pid(home) and live_residents(home):  # only a daemon can save them
+    if not daemon_pid(home) and (live := live_residents(home)):  # only a daemon can save them
+        kept = {name for name, settings in load_config(home).residents.items() if settings.has_pane}
+        refuse_unkept(set(live) - kept)
         start_daemon(home, use_service=manager is not None, quiet=True)
     if daemon_pid(home):
-        names = [r.name for r in call(home, "status", Status).residents if r.state != "stopped"]
+        residents = call(home, "status", Status).residents
+        with suppress(TmuxError):  # stopping them says what is wrong with tmux
+            refuse_unkept(set(live_residents(home)) - {r.name for r in residents if r.tmux})
+        names = [r.name for r in residents if r.state != "stopped"]
         ended = _stop_all(home, names, quiet=as_json, timeout=timeout, force=force)
         call(home, "shut_down", type(None), start_next_time=names)
         if not poll(lambda: not daemon_pid(home), 15):

@@ -43,8 +43,9 @@ def run_daemon(home: Home) -> None:
     tmux = TmuxHost(home)
     home.create()
     take_lock(home)
+    panes = None
     with suppress(TmuxError):  # each keeper reports it
-        tmux.panes()
+        panes = tmux.panes()
     _allow_open_files(len(config.residents))
     log = open_log(home.log)
     watchdog = Watchdog(log)
@@ -64,6 +65,8 @@ def run_daemon(home: Home) -> None:
     with ExitStack() as stack:
         roster = Roster(Household(home, store, tmux, notices, log, time.time), config)
         stack.callback(roster.close)
+        if panes is not None:
+            roster.review_unkept(panes)
         rehearsals = Rehearsals(home)
         stack.callback(rehearsals.close)
         control = ControlSocket(home.control_socket, Operations(roster, rehearsals, shut_down), log)

@@ -3,6 +3,7 @@
 import concurrent.futures
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,6 +11,7 @@ import msgspec
 from nezuban.alerts.notices import DAEMON
 from nezuban.daemon.client import Request
 from nezuban.daemon.roster import Roster
+from nezuban.daemon.tmux_host import refuse_unkept
 from nezuban.errors import NezubanError, UsageError
 from nezuban.memory import choose_resident
 from nezuban.rehearsal.desk import Rehearsals
@@ -164,13 +166,20 @@ class Operations:
         return self._roster.courier.test()
 
     def reload(self) -> None:
-        self._roster.reload(force=True)
+        if fault := self._roster.reload(force=True):
+            raise NezubanError(
+                f"the daemon has not applied the config yet, and will try again: {fault}"
+            )
 
     def shut_down(self, start_next_time: list[str]) -> None:
         """End the daemon and the tmux server, once every agent has been stopped."""
         for name, thread in self._roster.threads.items():
             if thread.keeper.has_agent:
                 raise NezubanError(f"cannot shut down: {name} runs. Run `nezuban stop {name}`.")
-        for name in start_next_time:
-            self._ask(name, orders.start_with_next_daemon)
+        refuse_unkept(self._roster.unkept())
+        with ExitStack() as undo:
+            for name in start_next_time:
+                self._ask(name, orders.start_with_next_daemon)
+                undo.callback(self._ask, name, orders.stay_stopped)
+            undo.pop_all()
         self._shut_down()

@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 
 from nezuban.alerts.courier import Courier
 from nezuban.alerts.notices import DAEMON
@@ -14,7 +15,7 @@ from nezuban.daemon.alarms import Alarms
 from nezuban.daemon.companions import CompanionNights
 from nezuban.daemon.console_host import ConsoleHost
 from nezuban.daemon.distilling import close_settled
-from nezuban.errors import EXPECTED, explain
+from nezuban.errors import EXPECTED, NezubanError, explain
 from nezuban.memory import memory_folder
 from nezuban.resident.keeper import Keeper
 from nezuban.resident.resident import Household, Resident
@@ -22,12 +23,13 @@ from nezuban.resident.thread import KeeperThread
 from nezuban_memory.prompts.catalog import check_prompts
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.schedule import parse_schedule
+from nezuban_supervisor.tmux.pane import PaneFacts
 
 _CLOSING_TIME = 3.0
 
 
 class Roster:
-    """A bad config changes nothing but a notice."""
+    """A config that is invalid, or cannot be applied, changes nothing but a notice."""
 
     def __init__(self, household: Household, config: Config) -> None:
         self.household = household
@@ -40,7 +42,8 @@ class Roster:
         self._companions = CompanionNights(household, self._alarms)
         self._console = ConsoleHost(household)
         self._lock = threading.Lock()
-        self._stamp = self._file_stamp()
+        self._closing: dict[str, KeeperThread] = {}
+        self._stamp: list[object] | None = self._file_stamp()
         self._apply(config)
 
     def _file_stamp(self) -> list[object]:
@@ -52,59 +55,114 @@ class Roster:
                 stamp.append((path, facts.st_mtime_ns, facts.st_size, facts.st_ino))
         return stamp
 
-    def reload(self, *, force: bool = False) -> None:
-        """Take up the config if it, or a rules file, has changed."""
+    def reload(self, *, force: bool = False) -> str | None:
+        """Apply the config if it, or a rules file, has changed.
+
+        Returns why a valid config could not be applied. The next call then tries again.
+        """
         household = self.household
         with self._lock:
             stamp = self._file_stamp()
             if stamp == self._stamp and not force:
-                return
+                return None
             self._stamp = stamp
             try:
                 household.home.config.stat()  # a file that is gone is not an empty one
-                self._apply(load_config(household.home))
+                config = load_config(household.home)
             except EXPECTED as error:
                 household.notices.post(DAEMON, Kind.CONFIG, error=explain(error))
-            else:
-                household.log.info("config loaded")
+                return None
+            kept = set(self.threads)
+            try:
+                self._apply(config)
+            except Exception as error:
+                if not isinstance(error, EXPECTED):
+                    household.log.exception("reload failed")
+                self._stamp = None
+                household.notices.post(DAEMON, Kind.CONFIG, error=explain(error))
+                return explain(error)
+            household.log.info("config loaded")
+            if self.threads.keys() != kept:
+                with suppress(TmuxError):
+                    self.review_unkept(household.tmux.panes())
+            return None
 
     def _apply(self, config: Config) -> None:
+        """Whatever can fail comes first, and changes nothing."""
         household = self.household
+        schedules = {
+            name: parse_schedule(settings.schedule, config.zone)
+            for name, settings in sorted(config.residents.items())
+            if settings.has_pane
+        }
+        added = {name: self._keeper(name, config) for name in schedules if name not in self.threads}
+        faults = {
+            name: check_prompts(memory_folder(household.home, config, name))
+            for name in config.residents
+        }
+
+        self.config = config
         household.notices.language = config.language
         household.notices.close(DAEMON, Kind.CONFIG)
+        for name in self.threads.keys() - schedules.keys():
+            self._retire(name)
         for notice in household.notices.all():
             if notice.resident not in {DAEMON, *config.residents}:
                 household.notices.close(notice.resident, notice.kind)
         self.courier.configure(config)
         self._console.configure(config.console)
-        self.config = config
-        wanted = {name for name, settings in config.residents.items() if settings.has_pane}
-        threads = dict(self.threads)
-        for name in threads.keys() - wanted:
-            self._retire(name, threads.pop(name))
         self._companions.configure(config)
-        for name in sorted(wanted):
-            if thread := threads.get(name):
-                thread.ask(lambda keeper=thread.keeper: keeper.configure(config))  # type: ignore[misc]
+        for name, schedule in schedules.items():
+            if thread := self.threads.get(name):
+                thread.ask(partial(self._configure, thread.keeper, config))
             else:
-                thread = threads[name] = KeeperThread(Keeper(Resident(household, name, config)))
+                thread = KeeperThread(added[name])
                 thread.start()
-            schedule = parse_schedule(config.residents[name].schedule, config.zone)
+                self.threads = {**self.threads, name: thread}  # other threads iterate over it
             self._alarms.set(name, schedule, thread.wake)
-        self.threads = threads
-        for name in config.residents:
-            if faults := check_prompts(memory_folder(household.home, config, name)):
-                household.notices.post(name, Kind.PROMPTS, error=faults[0])
+        for name, found in faults.items():
+            if found:
+                household.notices.post(name, Kind.PROMPTS, error=found[0])
             else:
                 household.notices.close(name, Kind.PROMPTS)
 
-    def _retire(self, name: str, thread: KeeperThread) -> None:
+    def _keeper(self, name: str, config: Config) -> Keeper:
+        if (last := self._closing.get(name)) and last.round_began is not None:
+            raise NezubanError(f"{name} is still finishing a step. Wait a moment.")
+        self._closing.pop(name, None)
+        return Keeper(Resident(self.household, name, config))
+
+    def _configure(self, keeper: Keeper, config: Config) -> None:
+        """Runs on the keeper's thread, where nobody waits for its error."""
+        try:
+            keeper.configure(config)
+        except EXPECTED as error:
+            with self._lock:
+                self._stamp = None
+                self.household.notices.post(DAEMON, Kind.CONFIG, error=explain(error))
+
+    def _retire(self, name: str) -> None:
         """An agent that is taken out of the file by hand is left running, with all it knows."""
+        thread = self._closing[name] = self.threads[name]
+        self.threads = {key: other for key, other in self.threads.items() if key != name}
         self._alarms.cancel(name)
         thread.close()
         thread.join(_CLOSING_TIME)
-        if thread.keeper.has_agent:
-            self.household.notices.post(DAEMON, Kind.UNKEPT, resident_name=name)
+
+    def unkept(self) -> list[str]:
+        """The names under which an agent runs with no keeper."""
+        with suppress(TmuxError):
+            return self._unkept_in(self.household.tmux.panes())
+        return []
+
+    def _unkept_in(self, panes: dict[str, PaneFacts]) -> list[str]:
+        return sorted(name for name in panes.keys() - self.threads.keys() if not panes[name].dead)
+
+    def review_unkept(self, panes: dict[str, PaneFacts]) -> None:
+        if names := self._unkept_in(panes):
+            self.household.notices.post(DAEMON, Kind.UNKEPT, resident_name=names[0])
+        else:
+            self.household.notices.close(DAEMON, Kind.UNKEPT)
 
     def settle_notices(self) -> None:
         close_settled(self.household.home, self.config, self.household.notices)
@@ -113,12 +171,11 @@ class Roster:
         self.reload()
         self._companions.start_due()
         self.settle_notices()
-        try:
+        panes: dict[str, PaneFacts] = {}
+        with suppress(TmuxError):
             panes = self.household.tmux.panes()
-        except TmuxError:
-            panes = {}
-        if panes and all(facts.dead or name in self.threads for name, facts in panes.items()):
-            self.household.notices.close(DAEMON, Kind.UNKEPT)
+            with self._lock:  # a reload may be about to register a keeper
+                self.review_unkept(panes)
         for name, thread in self.threads.items():
             thread.patrol(panes.get(name))
 

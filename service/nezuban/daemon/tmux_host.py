@@ -3,10 +3,12 @@
 import os
 import signal
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 
 import msgspec
 
+from nezuban.errors import RefusedError
 from nezuban.home import Home
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import write_atomic
@@ -62,6 +64,18 @@ def live_residents(home: Home) -> list[str]:
         with suppress(NoServerError):
             return [name for name, facts in TmuxHost(home).reach().items() if not facts.dead]
     return []
+
+
+def refuse_unkept(names: Collection[str]) -> None:
+    """Raise if there are agents that cannot be saved, because the config no longer has them."""
+    if names:
+        listed = sorted(names)
+        tables = ", ".join(f"[residents.{name}]" for name in listed)
+        commands = ", ".join(f"`nezuban remove {name}`" for name in listed)
+        raise RefusedError(
+            f"cannot save and stop {', '.join(listed)}: the agent still runs, but is no longer "
+            f"in config.toml. Put {tables} back as it was. Then run {commands}, which saves first."
+        )
 
 
 class TmuxHost:

@@ -1,9 +1,14 @@
-"""What a person can have a keeper do. Each runs on the keeper's thread."""
+"""What a person can have a keeper do. Each runs on the keeper's thread.
+
+An order stores its marks before it acts on them, so one that cannot store them changes nothing.
+"""
 
 import shutil
 from contextlib import suppress
 
-from nezuban.errors import NezubanError, RefusedError, UsageError
+from msgspec.structs import replace
+
+from nezuban.errors import EXPECTED, NezubanError, RefusedError, UsageError
 from nezuban.resident import keys, life, triggers
 from nezuban.resident.keeper import Keeper
 from nezuban.resident.report import describe, state_of
@@ -37,9 +42,8 @@ def roll_over(keeper: Keeper, order: Order) -> str:
             "resumes. Give its rules `resume` under [launch]."
         )
     if not keeper.has_agent and order.trigger is Trigger.STOP:
-        resident.marks.stopped = True
+        resident.set_marks(replace(resident.marks, stopped=True))
         keeper.concerns.close_all()
-        resident.save()
         return ""
     if not keeper.has_agent and order.resume:
         start(keeper, order.resume)
@@ -87,7 +91,8 @@ def enqueue(keeper: Keeper, text: str, *, command: bool, may_decide: bool = Fals
     keeper.errands.prepare(message)
     keeper.resident.queue.add(message)
     if keeper.has_agent and not keeper.conductor.active:
-        keeper.errands.do(keeper.glance(), messages=True)
+        with suppress(*EXPECTED):  # it is queued, and an error would have it sent twice
+            keeper.errands.do(keeper.glance(), messages=True)
     return not keeper.resident.queue.waiting
 
 
@@ -102,28 +107,40 @@ def press(keeper: Keeper, key: str, seen: str) -> None:
 
 
 def start(keeper: Keeper, resume: str | None = None) -> str:
-    resident = keeper.resident
-    resident.marks.stopped, resident.marks.revive_at = False, 0
+    resident, before = keeper.resident, keeper.resident.marks
+    marks = replace(before, stopped=False, revive_at=0)
     if not keeper.has_agent:
-        resident.marks.deaths = 0
-        resident.marks.last_slot = resident.clock()
-        life.start(resident, resume)
-    resident.save()
+        marks = replace(marks, deaths=0, last_slot=resident.clock())
+    resident.set_marks(marks)
+    keeper.retired = False  # a `remove` may have failed after `forget`
+    if not keeper.has_agent:
+        try:
+            life.start(resident, resume)
+        except TmuxError:  # tmux may yet carry it out, and the error says that it is retried
+            raise
+        except EXPECTED:
+            if before.stopped and not keeper.has_agent:
+                resident.marks = before  # the next round stores them
+            raise
     return resident.name
 
 
 def start_with_next_daemon(keeper: Keeper) -> None:
-    keeper.resident.marks.stopped = False
+    keeper.resident.set_marks(replace(keeper.resident.marks, stopped=False))
     keeper.retired = True
-    keeper.resident.save()
+
+
+def stay_stopped(keeper: Keeper) -> None:
+    """Undo `start_with_next_daemon`. The next round stores it."""
+    keeper.resident.marks.stopped = True
+    keeper.retired = False
 
 
 def pause(keeper: Keeper, seconds: float | None, *, one_slot: bool) -> ResidentStatus:
-    resident, marks = keeper.resident, keeper.resident.marks
+    resident = keeper.resident
     active = keeper.conductor.active
     waiting = active is not None and active.policy.by_clock and active.phase is Phase.WAITING
-    if waiting:
-        keeper.conductor.cancel()
+    marks = replace(resident.marks, owed_at=None)
     if not one_slot:
         marks.paused = seconds is None
         marks.paused_until = None if seconds is None else resident.clock() + seconds
@@ -133,31 +150,35 @@ def pause(keeper: Keeper, seconds: float | None, *, one_slot: bool) -> ResidentS
                 f"{resident.name} has no rollover ahead to skip. See `nezuban status`."
             )
         marks.skipped_slot = slot
-    marks.owed_at = None
-    resident.save()
+    resident.set_marks(marks)
+    if waiting:
+        keeper.conductor.cancel()
+        resident.marks.owed_at = None  # a cancelled night would otherwise be retried
     return describe(keeper)
 
 
 def unpause(keeper: Keeper) -> ResidentStatus:
-    resident, marks = keeper.resident, keeper.resident.marks
-    marks.paused, marks.paused_until, marks.skipped_slot = False, None, 0
-    marks.last_slot = resident.clock()
-    resident.save()
+    resident = keeper.resident
+    marks = replace(resident.marks, paused=False, paused_until=None, skipped_slot=0)
+    resident.set_marks(replace(marks, last_slot=resident.clock()))
     return describe(keeper)
 
 
 def forget(keeper: Keeper) -> None:
     """Leave nothing of a stopped resident but its memory and its history."""
     resident = keeper.resident
+    for queued in resident.queue.waiting:  # not for a later resident of this name
+        copy = write_new(resident.folder.drafts, "unsent", ".md", queued.message.text)
+        try:
+            resident.queue.remove(queued)
+        except EXPECTED:
+            copy.unlink()
+            raise
+    resident.set_marks(Marks())
     keeper.retired = True
     tmux = resident.household.tmux
     with suppress(TmuxError):
         if (facts := tmux.panes().get(resident.name)) and facts.dead:
             Pane(tmux.server, facts.id).close()
-    for queued in resident.queue.waiting:  # not for a later resident of this name
-        write_new(resident.folder.drafts, "unsent", ".md", queued.message.text)
-        resident.queue.remove(queued)
-    resident.marks = Marks()
-    resident.save()
     keeper.concerns.close_all()
     shutil.rmtree(resident.place.run_folder, ignore_errors=True)

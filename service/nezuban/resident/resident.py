@@ -18,7 +18,7 @@ from nezuban.memory import memory_folder
 from nezuban.resident.placement import prepare
 from nezuban.resident.run import Run, RunFile
 from nezuban.state.journal import Journal
-from nezuban.state.marks import load_marks, save_marks
+from nezuban.state.marks import Marks, load_marks, save_marks
 from nezuban.state.queue import MessageQueue
 from nezuban.state.store import Store
 from nezuban_supervisor.drivers.base import Placement
@@ -120,8 +120,12 @@ class Resident:
         if self.run and self.run.signals.consumed:
             self.kit.driver.tidy(self.place, self.run.signals)
         if self.marks != self._stored_marks:
-            save_marks(self.household.store, self.name, self.marks)
-            self._stored_marks = replace(self.marks, retries=list(self.marks.retries))
+            self.set_marks(self.marks)
+
+    def set_marks(self, marks: Marks) -> None:
+        """Store the marks, and only then use them."""
+        save_marks(self.household.store, self.name, marks)
+        self.marks, self._stored_marks = marks, replace(marks, retries=list(marks.retries))
 
     def post(self, kind: Kind, *, detail: str = "", **fields: object) -> None:
         self.household.notices.post(self.name, kind, detail=detail, **fields)
