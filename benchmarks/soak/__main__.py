@@ -29,6 +29,12 @@ def report(evidence):
     tally("kills", (" and ".join(kill["victims"]) for kill in evidence.logged("kill")))
     tally("rollovers", (record["trigger"] for record in records))
     tally("outcomes", (record["verdict"] for record in records))
+    tally("messages", (message["answer"] for night in nights for message in night["messages"]))
+    queues = evidence.logged("queue")
+    tally("left in the queue", (entry["state"] for queue in queues for entry in queue["messages"]))
+    tally("hollow notes", (event["kind"] for event in checker.events(lives, "hollow")))
+    waited = max(entry["seconds"] for entry in evidence.logged("caught_up"))
+    print(f"longest wait for the archive after the last lock: {waited:.0f} s")
     for kind in ("idea", "draft", "dialog"):
         print(f"{kind}s: {len(checker.events(lives, kind))}")
     count, memory, files = checker.footprint(evidence)

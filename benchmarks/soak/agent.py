@@ -4,6 +4,7 @@ The person reaches it through a FIFO, so every key on its terminal is nezuban's.
 With --settings it speaks Claude Code's hooks and transcript; without, it has only its pane.
 """
 
+import codecs
 import fcntl
 import json
 import os
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import time
 import tty
+import unicodedata
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -21,6 +23,13 @@ WIDTH = 72  # tmux gives a window 80 columns if its client goes before its size 
 KEY = re.compile(r"\x1b\[200~(.*?)\x1b\[201~|\x1b\[(?!200~)[0-9;]*[@-~]|[^\x1b]", re.DOTALL)
 DIALOG = ["Do you want to proceed?", " 1. Yes", " 2. No"]
 API_ERROR = "API Error: overloaded"
+LONGEST_SHOWN = 30  # rows; a longer paste is folded, as the real agents do
+CHIP = re.compile(r"\[Pasted text #(\d+)\]")
+HOLLOW_NOTES = {
+    "headings_note": "# 今日\n\n## Where things stand\n\n## To do\n\n## Open questions\n".encode(),
+    "front_matter_note": b"---\ntitle: The day's work\ntags: [kiln]\n---\n",
+    "binary_note": bytes(range(256)) * 2,
+}
 LIFE = os.urandom(6).hex()
 
 
@@ -35,8 +44,24 @@ def leave(how):
 
 
 def wrap(text):
-    lines = text.split("\n")
-    return [line[at : at + WIDTH] for line in lines for at in range(0, len(line) or 1, WIDTH)]
+    rows = []
+    for line in text.replace("\t", "    ").split("\n"):
+        rows.append("")
+        used = 0
+        for character in line:
+            if used + cells(character) > WIDTH:
+                rows.append("")
+                used = 0
+            rows[-1] += character
+            used += cells(character)
+    return rows
+
+
+def cells(character):
+    """Too many for some scripts, which only makes their rows shorter."""
+    if character.isascii():
+        return 1
+    return 0 if unicodedata.category(character) in {"Mn", "Me", "Cf"} else 2
 
 
 def hold_lock():
@@ -59,7 +84,7 @@ class Agent:
         self.hooks = json.loads(Path(settings).read_bytes())["hooks"] if settings else {}
         self.transcript = Path(f"transcripts/{LIFE}.jsonl").resolve()
         self.box, self.drawn, self.unprinted = "", 0, []
-        self.unsaved, self.queued, self.spoilers = [], [], []
+        self.unsaved, self.queued, self.spoilers, self.folded = [], [], [], []
         self.briefed = self.in_dialog = False
         self.turn, self.wake_at = None, 0  # a generator, which yields the seconds to wait
 
@@ -149,6 +174,10 @@ class Agent:
             yield from self.dialog(2)
         if spoiler == "no_note":
             return "Saved."
+        if spoiler in HOLLOW_NOTES:
+            log("hollow", note=note.stem, kind=spoiler)
+            note.write_bytes(HOLLOW_NOTES[spoiler])
+            return "Saved."
         if spoiler == "partial_note":
             note.write_text("# Half a note\n")
         if spoiler in {"api_error", "partial_note"}:
@@ -159,20 +188,32 @@ class Agent:
         self.unsaved = []
         return "Saved."
 
+    def paste(self, text):
+        if len(wrap(text)) > LONGEST_SHOWN:
+            self.folded.append(text)
+            text = f"[Pasted text #{len(self.folded)}]"
+        self.box += text
+
+    def take_box(self):
+        text, self.box = CHIP.sub(lambda chip: self.folded[int(chip[1]) - 1], self.box), ""
+        return text
+
     def press(self, key):
         if self.in_dialog:
             log("key_in_dialog", key=key[0])
         elif key[1] is not None:
-            self.box += key[1].replace("\r", "\n")
+            self.paste(key[1].replace("\r", "\n"))
             log("pasted", text=key[1][:80])
         elif key[0] == "\r" and self.box.strip():
-            log("submitted", text=self.box)
-            self.queued.append(self.answer(self.box))
-            self.box = ""
+            text = self.take_box()
+            log("submitted", text=text)
+            self.queued.append(self.answer(text))
         elif key[0] == "\x7f":
-            self.box = self.box[:-1]
+            self.box = re.sub(rf"(?s)({CHIP.pattern}|.)\Z", "", self.box)
         elif key[0] == "\x15":
             self.box = self.box[: self.box.rfind("\n") + 1]
+        elif key[0].isprintable():
+            self.box += key[0]
 
     def obey(self, order):
         """An order that comes at a bad moment is dropped, and the person gives it again."""
@@ -185,8 +226,7 @@ class Agent:
                 log("draft", word=order["word"])
             return
         if order.get("evening") and "nezuban" not in self.box:
-            log("box_taken", text=self.box)
-            self.box = ""
+            log("box_taken", text=self.take_box())
         self.spoilers = order.get("spoilers", self.spoilers)
         if order.get("orphan"):
             command = ["/bin/sh", "-c", "(trap '' HUP TERM; exec sleep 3600) &"]
@@ -210,6 +250,7 @@ class Agent:
         tty.setraw(0)
         os.write(1, b"\x1b[?2004h")
         orders, pending = os.open("orders", os.O_RDWR), ""
+        decoder = codecs.getincrementaldecoder("utf-8")()  # a read can end inside a character
         self.queued.append(self.start())
         while True:
             self.advance()
@@ -217,7 +258,7 @@ class Agent:
             wait = max(0, self.wake_at - time.monotonic()) if self.turn else None
             ready = select.select([0, orders], [], [], wait)[0]
             if 0 in ready:
-                pending += os.read(0, 65536).decode() or leave("hangup")
+                pending += decoder.decode(os.read(0, 65536) or leave("hangup"))
                 while key := KEY.match(pending):
                     pending = pending[key.end() :]
                     self.press(key)

@@ -8,6 +8,8 @@ from collections import Counter
 from pathlib import PurePath
 from statistics import median
 
+from benchmarks.delivery.sameness import differences
+
 MOST_GROWTH = 2 << 20  # bytes of the last daemon's memory
 MOST_NEW_FILES = 2
 WHOLE_PROMPT = re.compile(
@@ -64,6 +66,64 @@ def false_saved(evidence):
                 yield f"{name}: {record['id']} is {claim}"
 
 
+def hollow_saved(evidence):
+    for name, lives in evidence.lives.items():
+        notes = (e for life in lives for e in life if e["event"] in {"wrote", "hollow"})
+        last = {rollover_of(event["note"]): event for event in notes}
+        for record in evidence.records[name]:
+            note = last.get(record["id"], {})
+            claim = record["verdict"] if record["phase"] == "done" else None
+            if note.get("event") == "hollow" and claim in {"saved", "nothing"}:
+                yield f"{name}: {record['id']} is {claim} on a {note['kind']}"
+
+
+def messages(evidence, name):
+    nights = (night for night in evidence.logged("night") if night["resident"] == name)
+    return [message for night in nights for message in night["messages"]]
+
+
+def _is(message, text):
+    return differences(message["text"], text) is not None
+
+
+def _prompts(lives):
+    """Each prompt that is not nezuban's own, and whether the agent lived to answer it."""
+    return [
+        (event["text"], bool(events([life[at:]], "idle")))
+        for life in lives
+        for at, event in enumerate(life)
+        if event["event"] == "submitted" and not WHOLE_PROMPT.match(event["text"])
+    ]
+
+
+def lost_messages(evidence):
+    """Called sent, or queued and not set aside. One that still waits at the end counts too."""
+    for queue in evidence.logged("queue"):
+        name = queue["resident"]
+        arrived = [text for text, _ in _prompts(evidence.lives[name])]
+        aside = [entry["text"] for entry in queue["messages"] if entry["state"] == "set_aside"]
+        accounted = {"sent": arrived, "queued": arrived + aside}
+        for message in messages(evidence, name):
+            texts = accounted.get(message["answer"])
+            if texts is not None and not any(_is(message, text) for text in texts):
+                yield f"{name}: {message['text'][:40]!r} was {message['answer']}"
+
+
+def doubled_messages(evidence):
+    """A message may go again if its agent was killed before it had answered."""
+    for name, lives in evidence.lives.items():
+        prompts = _prompts(lives)
+        for message in messages(evidence, name):
+            arrivals = [answered for text, answered in prompts if _is(message, text)]
+            if any(arrivals[:-1]):
+                yield f"{name}: {message['text'][:40]!r} came {len(arrivals)} times"
+
+
+def unarchived_turns(evidence):
+    for name, missing in evidence.unarchived.items():
+        yield from (f"{name}: {session}, {who}: {text[:40]}" for session, who, text in missing)
+
+
 def _successors(lives):
     """For each rollover that prompted an agent, the agent that came next."""
     pairs = zip(lives, [*lives[1:], []], strict=True)
@@ -86,9 +146,12 @@ def keys_in_dialogs(evidence):
 
 
 def drafts_sent(evidence):
+    """Any prompt but a whole one of nezuban's, or one message with its words unchanged."""
     for name, lives in evidence.lives.items():
-        texts = (event["text"] for event in events(lives, "submitted"))
-        yield from (f"{name}: {text[:40]!r}" for text in texts if not WHOLE_PROMPT.match(text))
+        sent = messages(evidence, name)
+        for text, _ in _prompts(lives):
+            if not any(_is(message, text) for message in sent):
+                yield f"{name}: {text[:40]!r}"
 
 
 def doubled_prompts(evidence):
@@ -109,7 +172,7 @@ def doubled_restarts(evidence):
         terminated = list(filter(was_terminated, lives))
         for life in terminated:
             last = life is lives[-1]  # which `down` ends
-            if not (last or events([life], "idea") or notes_asked([life])):
+            if not (last or events([life], "idea") or _prompts([life]) or notes_asked([life])):
                 yield f"{name}: {life[0]['life']} was ended with no talk and no flush"
         stops = sum(record["stopped"] for record in evidence.records[name])
         yield from [f"{name}: a stop that no rollover recorded"] * (len(terminated) - stops)
@@ -178,7 +241,7 @@ def growth(evidence):
 CHECKS = (
     *(lost_ideas, lost_drafts, false_saved, false_briefed, keys_in_dialogs, drafts_sent),
     *(doubled_prompts, doubled_restarts, leaked_processes, stuck_nights, failed_calm_nights),
-    growth,
+    *(lost_messages, doubled_messages, hollow_saved, unarchived_turns, growth),
 )
 
 

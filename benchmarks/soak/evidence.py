@@ -6,6 +6,8 @@ from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass
 
+from benchmarks.soak import archive
+
 
 @dataclass
 class Evidence:
@@ -14,6 +16,7 @@ class Evidence:
     records: dict  # by resident: the journal's rollovers, each with its `number`
     strata: dict  # by resident: file name to text
     drafts: dict  # by resident: the text of all its kept drafts
+    unarchived: dict  # by resident: what its transcripts hold and its archive did not
 
     def logged(self, event):
         return [entry for entry in self.soak if entry["event"] == event]
@@ -24,15 +27,20 @@ def _lines(path):
 
 
 def read_evidence(folder):
-    evidence = Evidence(_lines(folder / "soak.jsonl"), {}, defaultdict(list), {}, {})
+    evidence = Evidence(_lines(folder / "soak.jsonl"), {}, defaultdict(list), {}, {}, {})
     for log in sorted(folder.glob("work/*/agent.jsonl")):
         name, lives = log.parent.name, defaultdict(list)
         for event in _lines(log):
             lives[event["life"]].append(event)
         memory = folder / "nz" / "residents" / name
         evidence.lives[name] = list(lives.values())
-        evidence.strata[name] = {p.name: p.read_text() for p in memory.glob("strata/*.md")}
+        evidence.strata[name] = {
+            p.name: p.read_text(errors="replace") for p in memory.glob("strata/*.md")
+        }
         evidence.drafts[name] = "\n".join(p.read_text() for p in memory.glob("drafts/*"))
+        evidence.unarchived[name] = []
+        if any((transcripts := log.parent / "transcripts").iterdir()):
+            evidence.unarchived[name] = archive.missing(transcripts, log.parent / "archived.db")
     with closing(sqlite3.connect(folder / "nz" / "state.db")) as database:
         rows = database.execute("SELECT number, resident, state FROM rollovers ORDER BY number")
         for number, name, state in rows:

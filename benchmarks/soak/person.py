@@ -10,21 +10,30 @@ import sqlite3
 import subprocess
 import termios
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
 
 import psutil
 
+from benchmarks.messages import furnish
+from benchmarks.soak.archive import locked
 from benchmarks.soak.clock import Clock
+from benchmarks.soak.messenger import Messenger
 from nezuban_supervisor.polling import poll
 
 DAY, SLOT = 86400, 4 * 3600
 PATIENCE = 120
-SPOILERS = ("api_error", "no_note", "partial_note", "flush_dialog")
+LAST_LOCK = 5  # seconds
+MESSAGE_RATE = 0.3  # of evenings
+SPOILERS = (
+    *("api_error", "no_note", "partial_note", "flush_dialog"),
+    *("headings_note", "front_matter_note", "binary_note"),
+)
 FAULTS = (
     *SPOILERS,
     *("kill_agent", "dialog", "dialog_at_start", "draft", "late_talk"),
-    *("clock_forward", "clock_back"),
+    *("clock_forward", "clock_back", "late_message", "late_queued_message"),
+    *("lock_for_evening", "lock_for_night"),
 )
 
 
@@ -32,34 +41,57 @@ class StuckError(Exception):
     pass
 
 
+def draw_faults(plan, rate):
+    faults = []
+    while plan.random() < rate and len(faults) < 3:
+        faults.append(plan.choice(FAULTS))
+    return faults
+
+
 class Person:
     def __init__(self, site, name, seed, *, hooks):
         self.site, self.name, self.hooks = site, name, hooks
         self.random = random.Random(f"{seed}-{name}")
+        self.plan = random.Random(f"{seed}-{name}-faults")
         self.folder = site.work / name
+        self.archive = site.home.memory_of(name) / "archive.db"
+        self.messenger = Messenger(site, name, seed, self.folder)
+        furnish(self.folder)
         (self.folder / "transcripts").mkdir(parents=True)
         (self.folder / "agent.jsonl").touch()
         (self.folder / "clock").write_text("0 0\n")
         os.mkfifo(self.folder / "orders")
         self.clock = Clock(self.folder / "clock")
         self.slot = 0
-        self._events, self._read = [], 0
+        self._events, self._read, self._messages = [], 0, []
 
     def live_a_night(self, fault_rate):
         """Returns what the checker needs to know of it."""
-        faults = []
-        while self.random.random() < fault_rate and len(faults) < 3:
-            faults.append(self.random.choice(FAULTS))
+        faults = draw_faults(self.plan, fault_rate)
         night = {"resident": self.name, "faults": faults, "word": self._word("idea")}
         night |= {"began": time.time(), "stuck": None, "after": 0}
+        self._messages = night["messages"] = []
         try:
-            self._evening(night["word"], faults)
-            self._wait(self._is_settled, "the rollover before")
-            night["after"] = self._newest()[0]
-            self._night(faults)
+            with ExitStack() as lock:
+                if {"lock_for_evening", "lock_for_night"} & set(faults):
+                    lock.enter_context(locked(self.archive))
+                self._evening(night["word"], faults)
+                if "lock_for_evening" in faults:
+                    time.sleep(self.random.uniform(0.5, 4))
+                if "lock_for_night" not in faults:
+                    lock.close()
+                self._wait(self._is_settled, "the rollover before")
+                night["after"] = self._newest()[0]
+                self._night(faults)
         except StuckError as error:
             night["stuck"] = str(error)
         return night | {"ended": time.time(), "until": self._newest()[0]}
+
+    def say_last_words(self):
+        """Under a lock. No later turn or night will prompt the daemon to archive them."""
+        with locked(self.archive):
+            self._order("idea", self._word("idea"))
+            time.sleep(LAST_LOCK)
 
     def _evening(self, word, faults):
         spoilers = [f for f in faults if f in SPOILERS for _ in range(self.random.choice((1, 3)))]
@@ -68,6 +100,9 @@ class Person:
         self._order("idea", word, evening=True, spoilers=spoilers, dialog=dialog, orphan=orphan)
         if "draft" in faults:
             self._order("draft", self._word("draft"), seconds=8, needed=False)
+        if self.random.random() < MESSAGE_RATE:
+            self._send(queue=self.random.random() < 0.5)
+            self._wait_for_queue()
         if "dialog_at_start" in faults:
             (self.folder / "dialog-at-start").write_text(str(self.random.uniform(1, 4)))
         if not self.hooks:
@@ -82,6 +117,8 @@ class Person:
                 self._kill_agent()
             elif fault == "late_talk":
                 self._order("idea", self._word("idea"))
+            elif fault in {"late_message", "late_queued_message"}:
+                self._send(queue=fault == "late_queued_message")
             elif fault == "clock_forward":
                 self.clock.set(self.clock.now() + self.random.uniform(60, 3 * DAY))
                 self.slot = self._latest_slot()
@@ -89,6 +126,14 @@ class Person:
                 self._wait(self._slot_is_taken, "the slot")
                 self.clock.set(self.clock.now() - self.random.uniform(60, DAY / 2))
         self._wait(lambda: self._slot_is_taken() and self._is_settled(), "the night's end")
+        self._wait_for_queue()
+
+    def _send(self, *, queue):
+        self._messages.append(self.messenger.send(queue=queue))
+
+    def _wait_for_queue(self):
+        if any(sent["queue"] and sent["answer"] != "refused" for sent in self._messages):
+            self._wait(self.messenger.queue_is_empty, "an empty queue")
 
     def _latest_slot(self):
         return (max(self.clock.now(), self.slot) - SLOT) // DAY * DAY + SLOT

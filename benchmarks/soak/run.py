@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.soak import archive
 from benchmarks.soak.person import Person
 from nezuban_supervisor.polling import poll
 from tests.support.site import Site
@@ -22,9 +23,10 @@ RESIDENTS = {"ash": True, "birch": True, "cedar": True, "dogwood": False, "elm":
 SETTINGS = {
     "command": [sys.executable, "-I", "-S", str(HERE / "agent.py")],
     "screen": {
+        "boxes": [{"name": "input", "partial": r"\[Pasted text #\d"}],
         "rules": [
             {"name": "asks", "region": "dialog", "pattern": "^Do you want", "state": "blocked"}
-        ]
+        ],
     },
     "schedule": "04:00",
     "quiet": "3s",
@@ -32,6 +34,7 @@ SETTINGS = {
     "flush_timeout": "12s",
 }
 DAEMON = [sys.executable, "-m", "benchmarks.soak.daemon"]
+CATCHING_UP = 120  # seconds that the daemon gets, after the last lock
 LAST_DAEMON_FROM = 0.7  # of the run; one daemon then lives on, so that a leak would show
 
 
@@ -64,6 +67,10 @@ class Soak:
                 self.begun = self.nights
             for life in lives:
                 life.result()
+            with_transcripts = [person for person in self.people if person.hooks]
+            list(pool.map(self._let_archive_catch_up, with_transcripts))
+            for person in self.people:
+                self.log("queue", resident=person.name, messages=person.messenger.listed())
             self.log("down", status=site.run("down", status=None).returncode)
             poll(lambda: not self._processes(), 5)
             self.log("left", processes=self._processes())
@@ -73,6 +80,14 @@ class Soak:
             while self._take_a_night():
                 self.log("night", **person.live_a_night(self.fault_rate))
                 self._sample()
+
+    def _let_archive_catch_up(self, person):
+        """The checker reads a copy from before `down`, which might itself fill a gap."""
+        person.say_last_words()
+        began, transcripts = time.monotonic(), person.folder / "transcripts"
+        poll(lambda: not archive.missing(transcripts, person.archive), CATCHING_UP, every=0.5)
+        self.log("caught_up", resident=person.name, seconds=time.monotonic() - began)
+        archive.copy(person.archive, person.folder / "archived.db")
 
     def _take_a_night(self):
         with self._lock:

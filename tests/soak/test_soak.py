@@ -11,11 +11,13 @@ from benchmarks.soak import checker
 from benchmarks.soak.evidence import read_evidence
 from benchmarks.soak.run import Soak
 
+PLANTED = "/a planted message 👍🏽"
+
 
 @pytest.fixture(scope="module")
 def soaked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("soak")
-    Soak(folder, nights=30, seed=8, fault_rate=0.2, kill_every=6).run()
+    Soak(folder, nights=30, seed=580, fault_rate=0.2, kill_every=6).run()
     return folder
 
 
@@ -26,6 +28,17 @@ def test_a_short_soak_breaks_no_promise(soaked):
     assert len(evidence.logged("night")) == 30
     assert any(night["faults"] for night in evidence.logged("night"))
     assert evidence.logged("kill")
+
+
+def test_the_short_soak_sends_messages_writes_hollow_notes_and_locks_the_archive(soaked):
+    evidence = read_evidence(soaked)
+    nights = evidence.logged("night")
+    sent = [message for night in nights for message in night["messages"]]
+    lives = [life for lives in evidence.lives.values() for life in lives]
+
+    assert {m["queue"] for m in sent if m["answer"] in {"sent", "queued"}} == {True, False}
+    assert checker.events(lives, "hollow")
+    assert any("lock_for_night" in n["faults"] and n["until"] > n["after"] for n in nights)
 
 
 class Copy:
@@ -75,6 +88,37 @@ class Copy:
                 "UPDATE rollovers SET state = ? WHERE id = ?", [state, self.record["id"]]
             )
 
+    def message_was(self, answer, *, arrivals=0, listed=None):
+        message = {"text": PLANTED, "queue": answer == "queued", "answer": answer}
+        queue = [{"text": PLANTED, "state": listed}] if listed else []
+
+        def add(entries):
+            for entry in entries:
+                if entry == self.night:
+                    entry["messages"].append(message)
+                elif entry["event"] == "queue":
+                    entry["messages"] += queue
+            return entries
+
+        self.edit(self.folder / "soak.jsonl", add)
+        for _ in range(arrivals):
+            self.happens("submitted", text=f"\\{PLANTED}")
+
+    def make_note_hollow(self):
+        def change(entry):
+            written = entry["event"] == "wrote" and entry["note"] == self.note
+            return entry | {"event": "hollow", "kind": "headings_note"} if written else entry
+
+        self.edit(self.agent_log, lambda entries: map(change, entries))
+
+    def drop_from_archive(self, kind):
+        with closing(sqlite3.connect(self.folder / "work/ash/archived.db")) as database, database:
+            database.execute(
+                "DELETE FROM entries WHERE id ="
+                " (SELECT min(id) FROM entries WHERE kind = ? AND NOT ours)",
+                [kind],
+            )
+
     def forget_idea(self):
         for path in self.memory.glob("strata/*.md"):
             path.write_text(path.read_text().replace(self.night["word"], ""))
@@ -120,6 +164,15 @@ PLANTS = [
     ("stuck_nights", lambda copy: copy.soak_says("night", stuck="the night's end")),
     ("failed_calm_nights", lambda copy: copy.journal_says(restarted=False)),
     ("failed_calm_nights", lambda copy: copy.soak_says("night", word="idea0123456789")),
+    ("lost_messages", lambda copy: copy.message_was("sent")),
+    ("lost_messages", lambda copy: copy.message_was("sent", listed="set_aside")),
+    ("lost_messages", lambda copy: copy.message_was("queued")),
+    ("lost_messages", lambda copy: copy.message_was("queued", listed="waiting")),
+    ("doubled_messages", lambda copy: copy.message_was("sent", arrivals=2)),
+    ("doubled_messages", lambda copy: copy.message_was("unknown", arrivals=2)),
+    ("hollow_saved", Copy.make_note_hollow),
+    ("unarchived_turns", lambda copy: copy.drop_from_archive("person")),
+    ("unarchived_turns", lambda copy: copy.drop_from_archive("agent")),
     ("growth", lambda copy: copy.grow(rss=1 << 20, files=0)),
     ("growth", lambda copy: copy.grow(rss=0, files=1)),
 ]
@@ -133,6 +186,25 @@ def test_the_checker_finds_a_planted_fault(soaked, tmp_path, kind, plant):
     plant(copy)
 
     assert len(checker.check(read_evidence(copy.folder))[kind]) > len(before)
+
+
+@pytest.mark.parametrize(
+    ("answer", "fate"),
+    [
+        ("sent", {"arrivals": 1}),
+        ("queued", {"arrivals": 1}),
+        ("queued", {"listed": "set_aside"}),
+        ("refused", {}),
+        ("unknown", {}),
+    ],
+)
+def test_a_message_that_arrived_or_was_never_promised_is_no_fault(soaked, tmp_path, answer, fate):
+    copy = Copy(soaked, tmp_path / "copy")
+    before = checker.check(read_evidence(copy.folder))
+
+    copy.message_was(answer, **fate)
+
+    assert checker.check(read_evidence(copy.folder)) == before
 
 
 def test_every_check_has_a_planted_fault():
