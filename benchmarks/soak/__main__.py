@@ -33,6 +33,8 @@ def report(evidence):
     queues = evidence.logged("queue")
     tally("left in the queue", (entry["state"] for queue in queues for entry in queue["messages"]))
     tally("hollow notes", (event["kind"] for event in checker.events(lives, "hollow")))
+    locked = [n["ended"] - n["began"] for n in nights if n["faults"] == ["lock_for_night"]]
+    print(f"longest night whose one fault was a lock: {max(locked, default=0):.0f} s")
     waited = max(entry["seconds"] for entry in evidence.logged("caught_up"))
     print(f"longest wait for the archive after the last lock: {waited:.0f} s")
     for kind in ("idea", "draft", "dialog"):

@@ -11,6 +11,8 @@ from benchmarks.soak import checker
 from benchmarks.soak.evidence import read_evidence
 from benchmarks.soak.run import Soak
 
+# A stuck night and a gap in the archive take two minutes each to show.
+pytestmark = pytest.mark.timeout(600)
 PLANTED = "/a planted message 👍🏽"
 
 
