@@ -22,6 +22,7 @@ from pathlib import Path
 import msgspec
 
 from nezuban_memory.archive.schema import MIGRATIONS, open_archive
+from nezuban_memory.briefing.next_start import is_superseded
 from nezuban_memory.carry.numbering import last_number, raise_last_number
 from nezuban_memory.database import CorruptDatabaseError, explained, open_database
 from nezuban_memory.distillation.schema import MIGRATIONS as PROFILE_MIGRATIONS
@@ -34,6 +35,7 @@ from nezuban_memory.strata.reading import stratum_files
 _MANIFEST = "nezuban-backup.json"
 _FORMAT = 1
 _OWN_BACKUPS = "backups"
+_HELD_DRAFT = ".held.txt"  # it is renamed to .txt once it is back in the box
 _PASSING = (".db-wal", ".db-shm", ".db-journal")
 
 
@@ -98,6 +100,7 @@ def restore(folder: MemoryFolder, source: Path, now: datetime) -> Restored:
             known = [source, *_registered(folder), *([Path(previous.path)] if previous else [])]
             folder.create()
             given = last_number(folder)
+            names = [name for name in names if not _is_spent(folder, name, Path(scratch, name))]
             for name in names:
                 sound = not (previous and name in previous.damaged)
                 _put(folder, Path(scratch, name), _home_of(folder, name), sound=sound)
@@ -109,6 +112,14 @@ def restore(folder: MemoryFolder, source: Path, now: datetime) -> Restored:
         ) from error
     _register(folder, known, last_turn=sys.maxsize)  # the ids of later turns are now given out anew
     return Restored(len(names), previous.path if previous else None)
+
+
+def _is_spent(folder: MemoryFolder, name: str, copy: Path) -> bool:
+    """Whether the file waited to be used once, and has been since the backup was made."""
+    path = folder.root / name
+    if path.parent == folder.drafts and name.endswith(_HELD_DRAFT):
+        return path.with_name(path.name.replace(_HELD_DRAFT, ".txt")).exists()
+    return is_superseded(folder, name, copy)
 
 
 def _members(folder: MemoryFolder) -> Iterator[tuple[Path, str]]:

@@ -27,6 +27,16 @@ class Schedule(Struct, frozen=True):
                 return due
         return None
 
+    def carry_over(self, moment: float, old_zone: tzinfo) -> float:
+        """The point in this schedule that `moment` was while it ran in another zone.
+
+        As in cron, slots at set hours go by the wall clock, so that each date keeps its own.
+        Those of every hour, or every few, go by the time that has passed.
+        """
+        if self.cron.split()[1].startswith("*"):
+            return moment
+        return datetime.fromtimestamp(moment, old_zone).replace(tzinfo=self.zone).timestamp()
+
 
 def parse_schedule(text: str, zone: tzinfo = UTC) -> Schedule | None:
     """Read HH:MM, HH:MM:SS or five-field cron; "off" gives None."""

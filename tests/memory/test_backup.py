@@ -8,6 +8,7 @@ import pytest
 
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.backup import backup, restore
+from nezuban_memory.briefing.next_start import clear_next_start, pending_start, set_next_start
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
 from tests.memory.talk import NOW, said, stratum
@@ -104,3 +105,44 @@ def test_a_bad_backup_changes_nothing(folder, saved, spoil, why):
         restore(folder, saved, NOW)
     assert edited.read_text() == "edited"
     assert list(folder.root.parent.iterdir()) == [folder.root]
+
+
+@pytest.mark.parametrize("since", ["nothing", "spent", "replaced"])
+def test_a_restore_leaves_the_next_start_as_it_is(folder, tmp_path, since):
+    start = set_next_start(folder, "the agenda", NOW)
+    made = Path(backup(folder, tmp_path, NOW).path)
+    if since == "spent":
+        clear_next_start(folder, start)
+    elif since == "replaced":
+        set_next_start(folder, "a later agenda", NOW)
+    pending = pending_start(folder)
+
+    restore(folder, made, NOW)
+
+    assert pending_start(folder) == pending
+
+
+def test_a_pending_start_moves_to_a_new_folder_once(folder, new_folder, tmp_path):
+    set_next_start(folder, "the agenda", NOW)
+    made, other = Path(backup(folder, tmp_path, NOW).path), new_folder("other")
+
+    restore(other, made, NOW)
+    assert pending_start(other).text == "the agenda"
+    clear_next_start(other)
+    restore(other, made, NOW)
+
+    assert pending_start(other) is None
+
+
+def test_a_draft_that_went_back_in_the_box_is_not_held_again(folder, tmp_path):
+    folder.create()
+    returned, lost = folder.drafts / "1.held.txt", folder.drafts / "2.held.txt"
+    for path in (returned, lost):
+        path.write_text("half a thought")
+    made = Path(backup(folder, tmp_path, NOW).path)
+    returned.rename(folder.drafts / "1.txt")
+    lost.unlink()
+
+    restore(folder, made, NOW)
+
+    assert sorted(path.name for path in folder.drafts.iterdir()) == ["1.txt", "2.held.txt"]

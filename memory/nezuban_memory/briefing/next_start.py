@@ -89,6 +89,21 @@ def take_back(folder: MemoryFolder, start: NextStart, earlier: NextStart | None)
             _point_at(folder, earlier)
 
 
+def is_superseded(folder: MemoryFolder, name: str, copy: Path) -> bool:
+    """Whether a backup's file `name`, unpacked at `copy`, sets a start that must not come back.
+
+    A folder that has the start's text already knows whether it is still pending, and a start
+    that is pending there is the person's latest choice.
+    """
+    if folder.root / name != folder.restarts / _POINTER:
+        return False
+    try:
+        pointer = msgspec.json.decode(copy.read_bytes(), type=_Pointer)
+    except msgspec.MsgspecError:
+        return True
+    return (folder.restarts / Path(pointer.file).name).exists() or bool(pending_start(folder))
+
+
 def _point_at(folder: MemoryFolder, start: NextStart | None) -> None:
     path = folder.restarts / _POINTER
     if start:

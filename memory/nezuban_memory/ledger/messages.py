@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from datetime import datetime
 
 from nezuban_memory.errors import MemoryFaultError
@@ -15,26 +16,42 @@ _CLAUSE = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class DecisionResult:
+    """What became of one id. `text` says what was done, or why nothing was."""
+
+    done: bool
+    text: str
+
+
 def is_decision(text: str) -> bool:
     """Whether the whole message is a decision. A sentence that only holds one is not."""
     return bool(_decisions(text))
 
 
 def apply_message(folder: MemoryFolder, text: str, now: datetime) -> list[str]:
-    """Carry a decision out as the person. Returns a line for each id, done or refused."""
+    """As `decide`, but returns only a line for each id, done or refused."""
+    return [result.text for result in decide(folder, text, now)]
+
+
+def decide(folder: MemoryFolder, text: str, now: datetime) -> list[DecisionResult]:
+    """Carry a decision out as the person."""
     from nezuban_memory.ledger.candidates import approve, reject
     from nezuban_memory.ledger.render import outcome
 
     decisions = _decisions(text)
-    lines = []
+    results = []
     for number, approving in decisions:
+        done = False
         try:
             if (number, not approving) in decisions:
                 line = f"cannot both approve and reject {number}. Say one of the two."
             elif approving:
                 line = outcome(approve(folder, number, now, channel="message"), approved=True)
+                done = True
             else:
                 line = outcome(reject(folder, number, now), approved=False)
+                done = True
         except MemoryFaultError as error:
             line = str(error)
         except OSError as error:
@@ -42,8 +59,8 @@ def apply_message(folder: MemoryFolder, text: str, now: datetime) -> list[str]:
                 f"cannot decide on {number}: {error.strerror}. "
                 f"Check that {folder.ledger} can be read, and send it again."
             )
-        lines.append(line)
-    return list(dict.fromkeys(lines))
+        results.append(DecisionResult(done, line))
+    return list(dict.fromkeys(results))
 
 
 def _decisions(text: str) -> list[tuple[int, bool]]:

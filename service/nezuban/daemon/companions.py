@@ -1,6 +1,9 @@
 """A companion has no keeper and no rollover. Its night is a distillation at its `schedule`."""
 
 import threading
+from datetime import tzinfo
+
+import msgspec
 
 from nezuban.config.model import COMPANION, Config
 from nezuban.daemon.alarms import Alarms
@@ -18,6 +21,7 @@ class CompanionNights:
         self._household = household
         self._alarms = alarms
         self._schedules: dict[str, Schedule] = {}
+        self._zones: dict[str, tzinfo] = {}  # in which each one's stored marks are reckoned
         self._lock = threading.Lock()
 
     def configure(self, config: Config) -> None:
@@ -41,17 +45,17 @@ class CompanionNights:
                 try:
                     if self._take_slot(name, schedule):
                         distill_in_background(household.home, household.notices, name)
-                except MemoryFaultError as error:  # the next patrol tries again
+                except (MemoryFaultError, msgspec.DecodeError) as error:  # the patrol tries again
                     household.log.warning("slot not taken", resident=name, error=str(error))
 
     def _take_slot(self, name: str, schedule: Schedule) -> bool:
         store, now = self._household.store, self._household.clock()
         stored = load_marks(store, name)
-        wanted = f"{schedule.cron} {schedule.second} {schedule.zone}"
-        # A new schedule has missed no slot.
-        fresh = stored.schedule != wanted
-        marks = Marks(schedule=wanted, last_slot=now if fresh else stored.last_slot)
+        marks = Marks(schedule=stored.schedule, last_slot=stored.last_slot)
+        text = f"{schedule.cron} {schedule.second}"
+        marks.follow(text, schedule.zone, schedule, now, was=self._zones.get(name))
         slot = marks.take_slot(schedule, now)
         if marks != stored:
             save_marks(store, name, marks)
+        self._zones[name] = schedule.zone
         return slot is not None

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
@@ -44,6 +45,7 @@ class Roster:
         self._lock = threading.Lock()
         self._closing: dict[str, KeeperThread] = {}
         self._stamp: list[object] | None = self._file_stamp()
+        self._zone = config.zone  # in which the schedules were last set
         self._apply(config)
 
     def _file_stamp(self) -> list[object]:
@@ -56,12 +58,14 @@ class Roster:
         return stamp
 
     def reload(self, *, force: bool = False) -> str | None:
-        """Apply the config if it, or a rules file, has changed.
+        """Apply the config if it, a rules file or the machine's time zone has changed.
 
         Returns why a valid config could not be applied. The next call then tries again.
         """
         household = self.household
         with self._lock:
+            if self.config.zone != self._zone:  # the last good config follows it too
+                self._set_schedules()
             stamp = self._file_stamp()
             if stamp == self._stamp and not force:
                 return None
@@ -90,12 +94,8 @@ class Roster:
     def _apply(self, config: Config) -> None:
         """Whatever can fail comes first, and changes nothing."""
         household = self.household
-        schedules = {
-            name: parse_schedule(settings.schedule, config.zone)
-            for name, settings in sorted(config.residents.items())
-            if settings.has_pane
-        }
-        added = {name: self._keeper(name, config) for name in schedules if name not in self.threads}
+        wanted = sorted(name for name, settings in config.residents.items() if settings.has_pane)
+        added = {name: self._keeper(name, config) for name in wanted if name not in self.threads}
         faults = {
             name: check_prompts(memory_folder(household.home, config, name))
             for name in config.residents
@@ -104,27 +104,34 @@ class Roster:
         self.config = config
         household.notices.language = config.language
         household.notices.close(DAEMON, Kind.CONFIG)
-        for name in self.threads.keys() - schedules.keys():
+        for name in self.threads.keys() - wanted:
             self._retire(name)
         for notice in household.notices.all():
             if notice.resident not in {DAEMON, *config.residents}:
                 household.notices.close(notice.resident, notice.kind)
         self.courier.configure(config)
         self._console.configure(config.console)
-        self._companions.configure(config)
-        for name, schedule in schedules.items():
-            if thread := self.threads.get(name):
-                thread.ask(partial(self._configure, thread.keeper, config))
-            else:
-                thread = KeeperThread(added[name])
-                thread.start()
-                self.threads = {**self.threads, name: thread}  # other threads iterate over it
-            self._alarms.set(name, schedule, thread.wake)
+        for name, keeper in added.items():
+            thread = KeeperThread(keeper)
+            thread.start()
+            self.threads = {**self.threads, name: thread}  # other threads iterate over it
+        self._set_schedules(configured=added)
         for name, found in faults.items():
             if found:
                 household.notices.post(name, Kind.PROMPTS, error=found[0])
             else:
                 household.notices.close(name, Kind.PROMPTS)
+
+    def _set_schedules(self, configured: Collection[str] = ()) -> None:
+        """Give the config, with the zone as it now is, to every keeper, companion and alarm."""
+        config = self.config
+        self._zone = config.zone
+        self._companions.configure(config)
+        for name, thread in self.threads.items():
+            if name not in configured:
+                thread.ask(partial(self._configure, thread.keeper, config))
+            schedule = parse_schedule(config.residents[name].schedule, self._zone)
+            self._alarms.set(name, schedule, thread.wake)
 
     def _keeper(self, name: str, config: Config) -> Keeper:
         if (last := self._closing.get(name)) and last.round_began is not None:

@@ -2,7 +2,7 @@
 
 from nezuban.alerts.texts import Kind
 from nezuban.resident.resident import Resident
-from nezuban_memory.ledger.messages import apply_message, is_decision
+from nezuban_memory.ledger.messages import decide, is_decision
 from nezuban_supervisor.tmux.typist import squeeze
 
 
@@ -24,10 +24,10 @@ def hear(resident: Resident) -> None:
 
 
 def _carry_out(resident: Resident, text: str) -> None:
-    lines = apply_message(resident.folder, text, resident.now())
-    resident.log.info("decision", result=" ".join(lines))
+    results = decide(resident.folder, text, resident.now())
+    resident.log.info("decision", result=" ".join(result.text for result in results))
     resident.close(Kind.DECISION)
-    if refusals := [line for line in lines if line.startswith("cannot")]:
+    if refusals := [result.text for result in results if not result.done]:
         resident.post(Kind.DECISION, error=" ".join(refusals))
 
 

@@ -11,7 +11,7 @@ from structlog.typing import FilteringBoundLogger
 
 from nezuban.alerts.notices import Notices
 from nezuban.alerts.texts import Kind
-from nezuban.config.model import Config
+from nezuban.config.model import Config, ResidentConfig
 from nezuban.daemon.tmux_host import TmuxHost
 from nezuban.home import Home
 from nezuban.memory import memory_folder
@@ -24,7 +24,7 @@ from nezuban.state.store import Store
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.registry import Kit, load_kit
 from nezuban_supervisor.errors import BadSettingError
-from nezuban_supervisor.schedule import parse_schedule
+from nezuban_supervisor.schedule import Schedule, parse_schedule
 from nezuban_supervisor.tmux.pane import Pane
 from nezuban_supervisor.tmux.typist import Typist
 
@@ -55,6 +55,8 @@ class Resident:
         self._stored_marks = replace(self.marks)
         self._run_file = RunFile(household.home.run_of(name) / "run.json")
         self.run = self._run_file.read()
+        self.settings: ResidentConfig
+        self.schedule: Schedule | None = None
         self.configure(config)
         if self.run and self.run.agent != self.settings.agent:
             self.equip()
@@ -62,17 +64,17 @@ class Resident:
                 self.kit = load_kit(self.run.agent, folder=household.home.agents)
 
     def configure(self, config: Config) -> None:
-        self.config = config
-        self.last_words = ""  # of an agent that died under these settings
-        self.settings = config.residents[self.name]
-        self.folder = memory_folder(self.household.home, config, self.name)
-        self.schedule = parse_schedule(self.settings.schedule, config.zone)
-        wanted = f"{self.settings.schedule} {config.zone}"
-        if self.marks.schedule != wanted:  # a new schedule has missed no slot
-            self.marks.schedule, self.marks.last_slot = wanted, self.clock()
+        """If it raises, the old settings stay."""
+        home, settings = self.household.home, config.residents[self.name]
+        folder = memory_folder(home, config, self.name)
+        schedule = parse_schedule(settings.schedule, folder.zone)
         # A running agent keeps its driver, though the config now names another.
-        if self.run is None or self.run.agent == self.settings.agent:
-            self.equip()
+        if self.run is None or self.run.agent == settings.agent:
+            self.kit, self.place = prepare(home, config, self.name)
+        was = self.schedule.zone if self.schedule else None
+        self.marks.follow(settings.schedule, folder.zone, schedule, self.clock(), was=was)
+        self.config, self.settings, self.folder, self.schedule = config, settings, folder, schedule
+        self.last_words = ""  # of an agent that died under these settings
 
     def equip(self) -> None:
         self.kit, self.place = self.next_start()

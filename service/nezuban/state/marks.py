@@ -1,5 +1,9 @@
 """What is remembered of a resident from one agent to the next."""
 
+from contextlib import suppress
+from datetime import tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
 import msgspec
 from msgspec import Struct
 
@@ -7,6 +11,7 @@ from nezuban.state.store import Store
 from nezuban_supervisor.schedule import Schedule
 
 DAY = 86400.0
+_MOST_AHEAD = 27 * 3600.0  # a move west can put the last slot 26 hours ahead
 
 
 class Marks(Struct, kw_only=True):
@@ -27,6 +32,25 @@ class Marks(Struct, kw_only=True):
     revive_at: float = 0
     last_output: str = ""
 
+    def follow(
+        self, text: str, zone: tzinfo, schedule: Schedule | None, now: float, *, was: tzinfo | None
+    ) -> None:
+        """Go by this schedule from now on. `was` is the last zone, if the caller knows it.
+
+        A new schedule has missed no slot. The same one in a new zone goes on where it was.
+        """
+        old_text, _, old_name = self.schedule.rpartition(" ")
+        self.schedule = f"{text} {zone}"
+        if old_text != text:
+            self.last_slot = now
+            return
+        if was is None and old_name != str(zone):
+            with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+                was = ZoneInfo(old_name)
+        if schedule and was and was != zone:
+            self.last_slot = schedule.carry_over(self.last_slot, was)
+            self.skipped_slot = self.skipped_slot and schedule.carry_over(self.skipped_slot, was)
+
     def next_slot(self, schedule: Schedule | None) -> float | None:
         """The next slot that will be used. It lies in the past while a catch-up is due."""
         if schedule is None or self.paused:
@@ -35,7 +59,7 @@ class Marks(Struct, kw_only=True):
 
     def take_slot(self, schedule: Schedule | None, now: float) -> float | None:
         """The slot that is due, if any. However many have passed, they are one."""
-        if self.last_slot > now + DAY:  # the clock was far ahead, and has been put right
+        if self.last_slot > now + _MOST_AHEAD:  # the clock was far ahead, and has been put right
             self.last_slot = now
         slot = self.next_slot(schedule)
         if slot is None or slot > now:

@@ -4,18 +4,20 @@ import fnmatch
 import os
 import signal
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
 import psutil
 from msgspec import Struct
+from msgspec.structs import replace
 
 from nezuban_supervisor.errors import SupervisorError
 from nezuban_supervisor.polling import poll
-from nezuban_supervisor.processes.identity import ProcessId
+from nezuban_supervisor.processes import facts
+from nezuban_supervisor.processes.identity import ProcessId, is_in_use
 
 RUN_VARIABLE = "NEZUBAN_RUN"
 AGENT_GRACE = 5.0
 LEFTOVER_GRACE = 0.5
+_LISTING_PATIENCE = 2.0
 _ROUNDS = 5  # a leftover may fork while it is being ended
 
 
@@ -31,7 +33,7 @@ class _Entry(Struct, frozen=True):
     parent: int
     session: int
     marker: str | None
-    name: str
+    name: str | None
 
 
 def stop_and_sweep(
@@ -46,17 +48,22 @@ def stop_and_sweep(
 
     `protected` pids (the tmux server) and this process are never touched, nor reached
     through. `spare` holds glob patterns for a process's name or command line; what a spared
-    process started is spared with it. `just_seen` says that the agent lived a moment ago.
+    process started is spared with it, and so is one whose command line cannot be read to tell.
+    `just_seen` says that the agent lived a moment ago.
     """
     untouchable = {os.getpid(), *protected}
     known: set[ProcessId] = set()
     if agent is not None and agent.is_alive():
-        known = set(_family(_census(), {agent}, marker, untouchable))
+        if (found := agent.find()) is None and agent.is_alive():
+            raise SupervisorError(
+                f"cannot end the agent: its process ({agent.pid}) cannot be read. Try again."
+            )
+        known = set(_family(_census(marker), {found or agent}, marker, untouchable))
         _end([agent], AGENT_GRACE)
     ended: dict[ProcessId, str] = {}
     for _ in range(_ROUNDS):
-        census = _census()
-        if agent is not None and agent.pid not in {entry.identity.pid for entry in census}:
+        census = _census(marker)
+        if agent is not None and not is_in_use(agent.pid):
             # A session's id is not reused while it has members, but once it had none it may be.
             members = [entry for entry in census if entry.session == agent.pid]
             if just_seen or any(e.marker == marker or e.identity in known for e in members):
@@ -74,20 +81,43 @@ def stop_and_sweep(
     raise SupervisorError(f"cannot end what the agent left: {names}. End them by hand.")
 
 
-def _census() -> list[_Entry]:
-    entries = []
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            identity = ProcessId.of(pid)
-            # Another user's process could not be signalled anyway.
-            if identity is None or process.uids().effective != os.geteuid():
-                continue
-            marker = None
-            with suppress(psutil.Error, OSError):
-                marker = process.environ().get(RUN_VARIABLE)
-            entries.append(_Entry(identity, process.ppid(), os.getsid(pid), marker, process.name()))
-    return entries
+def _census(marker: str) -> list[_Entry]:
+    pids = poll(lambda: facts.read_fact(psutil.pids), _LISTING_PATIENCE)
+    if not pids:
+        raise SupervisorError("cannot list the machine's processes. Try again.")
+    entries = {pid: entry for pid in pids if (entry := _entry(pid))}
+    return [
+        replace(entry, marker=entry.marker or _other_run_above(entry, entries, marker))
+        for entry in entries.values()
+    ]
+
+
+def _entry(pid: int) -> _Entry | None:
+    identity = ProcessId.of(pid)
+    # Another user's process could not be signalled anyway.
+    owner = facts.read_fact(lambda: psutil.Process(pid).uids().effective)
+    if identity is None or owner != os.geteuid():
+        return None
+    return _Entry(
+        identity,
+        parent=facts.parent_of(pid) or 0,
+        session=facts.read_fact(lambda: os.getsid(pid)) or 0,
+        marker=(facts.environment_of(pid) or {}).get(RUN_VARIABLE),
+        name=facts.name_of(pid),
+    )
+
+
+def _other_run_above(entry: _Entry, entries: dict[int, _Entry], marker: str) -> str | None:
+    """The marker of the nearest ancestor in its session that shows one, unless that is ours.
+
+    Apple's own programs show no environment, and those of another run must not pass for ours.
+    """
+    for _ in entries:  # pids that were reused during the census could make a cycle
+        parent = entries.get(entry.parent)
+        if entry.marker is not None or parent is None or parent.session != entry.session:
+            break
+        entry = parent
+    return None if entry.marker == marker else entry.marker
 
 
 def _family(
@@ -112,14 +142,15 @@ def _family(
 def _matches(entry: _Entry, patterns: Collection[str]) -> bool:
     if not patterns:
         return False
-    texts = [entry.name]
-    with suppress(psutil.Error):
-        texts.append(" ".join(psutil.Process(entry.identity.pid).cmdline()))
+    words = facts.command_line_of(entry.identity.pid)
+    if words is None and entry.identity.is_alive():
+        return True
+    texts = [entry.name or "", " ".join(words or ())]
     return any(fnmatch.fnmatchcase(text, pattern) for text in texts for pattern in patterns)
 
 
 def _label(entry: _Entry) -> str:
-    return f"{entry.name} ({entry.identity.pid})"
+    return f"{entry.name or 'unnamed'} ({entry.identity.pid})"
 
 
 def _end(processes: Iterable[ProcessId], grace: float) -> None:

@@ -9,7 +9,7 @@ from nezuban_memory.errors import BadInputError, MemoryFaultError, RefusalError
 from nezuban_memory.ledger.candidates import amend, approve, count_pending, list_pending, propose
 from nezuban_memory.ledger.confirmed import edit, forget, get_entry, list_confirmed, look_up
 from nezuban_memory.ledger.entries import Wording
-from nezuban_memory.ledger.messages import apply_message, is_decision
+from nezuban_memory.ledger.messages import apply_message, decide, is_decision
 from tests.memory.talk import KEY, NOW, stratum
 
 
@@ -51,6 +51,15 @@ def test_a_whole_message_is_a_decision(text):
 )
 def test_a_message_that_only_resembles_one_is_not(text):
     assert not is_decision(text)
+
+
+def test_each_result_says_whether_it_was_done(folder):
+    offer(folder, "tea")
+    offer(folder, "a castle", category="要確認")
+    offer(folder, "coffee")
+    results = decide(folder, "approve 1 2 9 reject 3 8", NOW)
+    assert [result.done for result in results] == [True, False, False, True, False]
+    assert [result.done for result in decide(folder, "却下 1 承認 3", NOW)] == [False, False]
 
 
 def test_a_message_decides_each_id_and_may_come_twice(folder):

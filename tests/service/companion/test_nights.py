@@ -12,6 +12,7 @@ from nezuban_memory.distillation.questions import agree, waiting_questions
 from tests.service.console.browsing import ConsoleSite
 from tests.service.console.knowing import add_companion, talked
 from tests.support.site import until
+from tests.support.zones import set_zone
 
 
 @pytest.fixture
@@ -68,3 +69,14 @@ def test_doctor_names_a_missing_key_where_it_is_missing(site, model):
     assert '"spare" has no key' in findings(site, "advice")
     site.start()
     assert "not set for the daemon" in findings(site, "fault", env=with_key)
+
+
+def test_its_night_follows_the_machines_zone(site):
+    del site.config["timezone"]
+    site.env |= set_zone(site.root, "Etc/UTC")
+    site.configure("hana", schedule=time.strftime("%H:%M", time.gmtime(time.time() + 7200)))
+    assert site.start().notices("hana") == []
+
+    set_zone(site.root, "Asia/Tokyo")  # where that time of day is over
+
+    until(lambda: site.notices("hana") == ["questions"], "the night's questions")

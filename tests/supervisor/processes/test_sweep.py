@@ -2,12 +2,16 @@ import os
 import secrets
 import signal
 import subprocess
+import sys
 
+import psutil
 import pytest
 
+from nezuban_supervisor.errors import SupervisorError
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.processes.sweep import RUN_VARIABLE, stop_and_sweep
+from tests.support.macos import system_error
 
 # Each writes its pid to the file of its name, and ignores HUP and TERM.
 CHILDREN = {
@@ -93,3 +97,79 @@ def test_a_suspended_agent_is_ended_too(launch):
     sweep(agent, marker)
 
     assert not agent.is_alive()
+
+
+@pytest.mark.parametrize("error", [None, system_error(), OSError(0, "Undefined error")])
+def test_on_macos_no_unreadable_process_ends_the_sweep(mac, launch, tmp_path, error):
+    (tmp_path / "a-name-of-over-15-letters").symlink_to("/bin/sleep")  # name() reads cmdline()
+    kinds = {name: CHILDREN[name] for name in ("plain", "orphan", "no_environment")}
+    script = "\n".join([*kinds.values(), "./a-name-of-over-15-letters 300 & echo $! > long"])
+    _, bystander = launch("")
+    marker, agent, *children = launch(script, [*kinds, "long"])
+    mac.faults = {(None, "environ"): error, (None, "cmdline"): error}
+    mac.boot_shift = lambda: 3
+
+    swept = sweep(agent, marker)
+
+    assert not any(process.is_alive() for process in (agent, *children))
+    assert len(swept.ended) == len(children)
+    assert bystander.is_alive()
+
+
+def test_on_macos_another_runs_process_and_its_children_live_on(mac, launch):
+    program = (
+        "import os, subprocess; open('a', 'w').write(str(os.getpid())); "
+        "subprocess.run(['sh', 'child.sh', 'bb'])"
+    )
+    script = f'{RUN_VARIABLE}=other "{sys.executable}" -c "{program}" &'
+    marker, agent, other, its_child = launch(script, ["a", "bb"])
+    mac.faults[other.pid, "environ"] = [system_error(), OSError(0, "Undefined error")]
+
+    assert sweep(agent, marker).ended == ()
+    assert [process.is_alive() for process in (agent, other, its_child)] == [False, True, True]
+
+
+def test_a_process_that_may_be_one_to_spare_is_spared_and_named(mac, launch):
+    marker, agent, unread, plain = launch("sh child.sh a &\nsh child.sh bb &", ["a", "bb"])
+    mac.faults[unread.pid, "cmdline"] = system_error()
+
+    swept = sweep(agent, marker, spare=["node *server.js"])
+
+    assert (unread.is_alive(), plain.is_alive()) == (True, False)
+    assert [label.split()[-1] for label in swept.spared] == [f"({unread.pid})"]
+
+
+def test_an_agent_with_a_shifted_identity_is_swept_with_its_descendants(mac, launch):
+    marker, agent, child = launch(CHILDREN["plain"], ["plain"])
+    shifted = ProcessId(agent.pid, f"{float(agent.started) + 2:.3f}")
+
+    sweep(shifted, marker, just_seen=False)
+
+    assert (agent.is_alive(), child.is_alive()) == (False, False)
+
+
+def test_a_passing_failure_to_list_processes_is_waited_out(launch, monkeypatch):
+    marker, agent, child = launch(CHILDREN["plain"], ["plain"])
+    errors, pids = [OSError(12, "Cannot allocate memory")] * 5, psutil.pids
+
+    def listing():
+        if errors:
+            raise errors.pop()
+        return pids()
+
+    monkeypatch.setattr(psutil, "pids", listing)
+
+    sweep(agent, marker)
+
+    assert (agent.is_alive(), child.is_alive()) == (False, False)
+
+
+def test_an_agent_that_cannot_be_read_is_not_reported_as_ended(mac, launch):
+    marker, agent = launch("")
+    mac.faults[agent.pid, "status"] = system_error()
+
+    with pytest.raises(SupervisorError, match="cannot be read"):
+        sweep(agent, marker)
+
+    mac.faults.clear()
+    assert agent.is_alive()
