@@ -81,6 +81,11 @@ MIGRATIONS = (
     ALTER TABLE strata ADD COLUMN kind TEXT NOT NULL DEFAULT 'stratum';
     CREATE INDEX strata_by_kind ON strata (kind, name, stamp);
     """,
+    """
+    -- Corrections of stored rows that need Python, and are still to be made: see upgrade.py.
+    CREATE TABLE upgrades (name TEXT PRIMARY KEY);
+    INSERT INTO upgrades SELECT 'words' FROM entries LIMIT 1;
+    """,
 )
 
 _WORTH_COMPRESSING = 200
@@ -91,6 +96,10 @@ def open_archive(folder: MemoryFolder, *, reading: bool = False) -> Iterator[sql
     path = folder.archive
     with explained(path), closing(open_database(path, MIGRATIONS, reading=reading)) as conn:
         conn.execute("PRAGMA secure_delete = ON")  # so that no stale copy outlives `forget`
+        if conn.execute("SELECT 1 FROM upgrades").fetchone():
+            from nezuban_memory.archive.upgrade import correct_words
+
+            correct_words(conn)
         yield conn
 
 

@@ -15,7 +15,7 @@ from nezuban_memory.archive.summary import summarise
 from nezuban_memory.archive.terms import index_text
 from nezuban_memory.archive.turns import load_messages
 from nezuban_memory.masking import mask
-from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading, digest
+from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading, digest, entry_hash
 
 
 class Place(msgspec.Struct):
@@ -54,7 +54,7 @@ class Store:
     def add(self, stretches: list[Stretch]) -> int:
         """Store what is new, and count the new turns that are not nezuban's own."""
         reworded = sorted({self.place.turn for stretch in stretches if self._add(stretch)})
-        new = self._index(reworded)
+        new = index_turns(self.conn, reworded)
         self._note_session()
         return new
 
@@ -102,8 +102,16 @@ class Store:
 
     def _known_turn(self, stretch: Stretch) -> int | None:
         first = stretch.entries[0]
-        if first.identity:
-            row = self.conn.execute("SELECT turn FROM entries WHERE key = ?", (_hash(first),))
+        if first.extracted:
+            # An earlier release stored only the entry around the words, and it may be forgotten.
+            row = self.conn.execute(
+                "SELECT turn FROM entries JOIN turns ON turns.id = turn"
+                " WHERE key = ?1 OR (key = ?2 AND (forgotten OR NOT turns.ours))"
+                " ORDER BY key != ?1",
+                (extracted_key(entry_hash(first)), entry_hash(first)),
+            )
+        elif first.identity:
+            row = self.conn.execute("SELECT turn FROM entries WHERE key = ?", (entry_hash(first),))
         else:
             row = self.conn.execute(
                 "SELECT id FROM turns WHERE session = (SELECT id FROM sessions WHERE name = :name)"
@@ -111,7 +119,7 @@ class Store:
                 " AND coalesce(reply = :reply, 1) ORDER BY id LIMIT 1",
                 {
                     "name": stretch.session,
-                    "opening": _hash(first),
+                    "opening": entry_hash(first),
                     "after": self.place.aligned,
                     "head": self.place.head,
                     "reply": _reply(stretch.entries),
@@ -131,7 +139,7 @@ class Store:
             (
                 stretch.time,
                 self.place.position,
-                _hash(first),
+                entry_hash(first),
                 first.ours and first.kind is Kind.PERSON,
                 stretch.session,
             ),
@@ -139,10 +147,13 @@ class Store:
         return cursor.lastrowid or 0
 
     def _insert(self, entry: Entry, time: float, *, ours: bool, erased: bool) -> bool:
-        key = _hash(entry)
+        key = entry_hash(entry)
         if not entry.identity:
-            nth = self.place.occurrences[key] = self.place.occurrences.get(key, 0) + 1
+            nth = self.place.occurrences.get(key, 0) + (not entry.extracted)
+            self.place.occurrences[key] = nth
             key = digest(self.place.turn, key, nth)
+        if entry.extracted:
+            key = extracted_key(key)
         if self.conn.execute("SELECT 1 FROM entries WHERE key = ?", (key,)).fetchone():
             return False
         ours |= entry.ours
@@ -156,28 +167,32 @@ class Store:
         )
         return True
 
-    def _index(self, turns: list[int]) -> int:
-        """FTS5 writes a segment whenever another statement comes between, so it goes last."""
-        new = 0
-        rows = []
-        for turn in turns:
-            messages = load_messages(self.conn, turn)
-            if self.conn.execute("SELECT spoken FROM turns WHERE id = ?", (turn,)).fetchone()[0]:
-                self.conn.execute("DELETE FROM word_index WHERE rowid = ?", (turn,))
-            else:
-                new += 1
-            self.conn.execute(
-                "UPDATE turns SET spoken = 1, summary = ? WHERE id = ?", (summarise(messages), turn)
-            )
-            rows.append((turn, index_text("\n".join(message.text for message in messages))))
-        self.conn.executemany("INSERT INTO word_index (rowid, words) VALUES (?, ?)", rows)
-        return new
+
+def index_turns(conn: sqlite3.Connection, turns: list[int]) -> int:
+    """Summarise and index the turns' words, and count those that had none before.
+
+    FTS5 writes a segment whenever another statement comes between, so it goes last.
+    """
+    new = 0
+    rows = []
+    for turn in turns:
+        messages = load_messages(conn, turn)
+        if conn.execute("SELECT spoken FROM turns WHERE id = ?", (turn,)).fetchone()[0]:
+            conn.execute("DELETE FROM word_index WHERE rowid = ?", (turn,))
+        else:
+            new += 1
+        conn.execute(
+            "UPDATE turns SET spoken = 1, summary = ? WHERE id = ?", (summarise(messages), turn)
+        )
+        rows.append((turn, index_text("\n".join(message.text for message in messages))))
+    conn.executemany("INSERT INTO word_index (rowid, words) VALUES (?, ?)", rows)
+    return new
 
 
-def _hash(entry: Entry) -> int:
-    """The text is part of it, because some transcripts give one id to different rows."""
-    return digest(entry.identity or entry.time, entry.kind, entry.text)
+def extracted_key(key: int) -> int:
+    """The key of the person's words that were taken from the entry with this key."""
+    return digest(key, "words")
 
 
 def _reply(entries: list[Entry]) -> int | None:
-    return next((_hash(entry) for entry in entries if entry.kind is Kind.AGENT), None)
+    return next((entry_hash(entry) for entry in entries if entry.kind is Kind.AGENT), None)

@@ -15,6 +15,7 @@ from nezuban_memory.transcripts.content import (
     without_injected,
 )
 from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading, Row
+from nezuban_memory.transcripts.typed import channel_words, command_words, rejection_words
 
 _INJECTED = frozenset({"system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"})
 _EVENTS = ("<command-name>", "<command-message>", "<task-notification>", "<bash-input>")
@@ -81,14 +82,20 @@ def _entries(row: Row, kind: str) -> Iterator[Entry]:
     message = row.get("message")
     content = message.get("content") if isinstance(message, dict) else message
     if kind == "user":
-        yield from _said(content, by_person=_by_person(row))
+        for entry in _said(content, by_person=_by_person(row)):
+            if entry.kind is Kind.TOOL_RESULT:
+                yield replace(entry, typed=_typed_at_dialog(row, content, entry))
+            else:
+                yield entry
     elif kind == "assistant":
         made_up = row.get("isApiErrorMessage") or object_of(message).get("model") == "<synthetic>"
         yield from read_content(content, Kind.SYSTEM if made_up else Kind.AGENT)
     elif kind == "attachment":
         yield from _attachment(row)
     elif kind == "system":
-        yield Entry(Kind.SYSTEM, text_of(row.get("content")), text_of(row.get("subtype")))
+        text, name = text_of(row.get("content")), text_of(row.get("subtype"))
+        # A command that is recorded here starts no turn, and may be typed while one runs.
+        yield Entry(Kind.SYSTEM, text, name, mid_turn=True, typed=command_words(text))
     elif kind in {"tool_use", "tool_result"}:
         yield from read_content(row, Kind.SYSTEM)
 
@@ -108,11 +115,25 @@ def _said(content: object, *, by_person: bool) -> Iterator[Entry]:
         if entry.kind is not Kind.PERSON:
             yield entry
         elif opening.startswith(_EVENTS):
-            yield Entry(Kind.EVENT, entry.text)
+            yield Entry(
+                Kind.EVENT, entry.text, typed=command_words(entry.text) if by_person else ""
+            )
         elif opening.startswith(_NOTICES) or not by_person:
-            yield Entry(Kind.SYSTEM, entry.text)
+            yield Entry(Kind.SYSTEM, entry.text, typed=channel_words(entry.text))
         else:
             yield entry
+
+
+def _typed_at_dialog(row: Row, content: object, result: Entry) -> str:
+    """The row's fields decide, because any tool can print the wording of a dialog's result."""
+    outcome = object_of(row.get("toolUseResult"))
+    if "questions" in outcome:
+        notes = map(object_of, object_of(outcome.get("annotations")).values())
+        answers = [*object_of(outcome.get("answers")).values(), *(n.get("notes") for n in notes)]
+        return "\n".join(filter(None, map(text_of, answers)))
+    blocks = map(object_of, list_of(content))
+    failed = any(each.get("is_error") and each.get("tool_use_id") == result.call for each in blocks)
+    return rejection_words(result.text) if failed else ""
 
 
 def _attachment(row: Row) -> Iterator[Entry]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from nezuban_memory.transcripts.content import (
     count_of,
     dumped,
@@ -15,6 +17,7 @@ from nezuban_memory.transcripts.content import (
     without_injected,
 )
 from nezuban_memory.transcripts.records import Entry, Kind, Reading, Row, digest
+from nezuban_memory.transcripts.typed import codex_answers
 
 _ENVELOPES = frozenset({"session_meta", "response_item", "event_msg", "turn_context", "compacted"})
 _INJECTED = frozenset(
@@ -75,7 +78,7 @@ def _item(item: Row, reading: Reading) -> Iterator[Entry]:
     elif kind.endswith("_call"):
         yield tool_call(item)
     elif kind.endswith(("_output", "_result")):
-        yield from tool_result(item)
+        yield from (replace(each, typed=codex_answers(each.text)) for each in tool_result(item))
 
 
 def _event(event: Row, reading: Reading) -> Iterator[Entry]:

@@ -12,7 +12,8 @@ from nezuban_memory.prompts.marks import is_ours
 from nezuban_memory.transcripts import claude, codex, cursor, gemini, grok
 from nezuban_memory.transcripts.content import first, time_of
 from nezuban_memory.transcripts.lines import read_lines
-from nezuban_memory.transcripts.records import Entry, Kind, Reading, Row
+from nezuban_memory.transcripts.records import Entry, Kind, Reading, Row, entry_hash
+from nezuban_memory.transcripts.typed import as_typed
 
 
 class Reader(Protocol):
@@ -68,7 +69,32 @@ def read_entries(row: Row, reading: Reading) -> list[Entry]:
         entries.insert(0, replace(said[0], text="\n\n".join(entry.text for entry in said)))
     if entries and time:
         reading.time = time
-    return entries
+    return [each for entry in entries for each in _with_own_words(entry)]
+
+
+def _with_own_words(entry: Entry) -> list[Entry]:
+    """The entry, with what the person typed as a message that holds nothing else."""
+    typed = entry.typed if entry.typed.strip() else ""
+    if entry.kind is Kind.PERSON:
+        words = as_typed(typed or entry.text)
+        if words == entry.text:
+            return [entry]
+        message = replace(entry, text=words, origin=entry_hash(entry))
+        expanded = typed and typed.strip() != entry.text.strip()
+        return [message, replace(entry, kind=Kind.SYSTEM)] if expanded else [message]
+    if not typed:
+        return [entry]
+    message = Entry(
+        Kind.PERSON,
+        typed,
+        identity=entry.identity,
+        time=entry.time,
+        mid_turn=entry.mid_turn or entry.kind is Kind.TOOL_RESULT,
+        ours=is_ours(typed),
+        origin=entry_hash(entry),
+        extracted=True,
+    )
+    return [message, entry] if entry.identity and not message.mid_turn else [entry, message]
 
 
 def _ours(entry: Entry, reading: Reading) -> bool:
@@ -84,6 +110,8 @@ def _ours(entry: Entry, reading: Reading) -> bool:
 
 def opens_turn(entry: Entry, reading: Reading) -> bool:
     """Whether the entry starts a turn. Nothing that the person says falls into a turn of ours."""
+    if entry.extracted and not entry.identity:
+        return False  # entries without ids are known by their turn, which must stay as archived
     if entry.kind is Kind.PERSON:
         opens = not entry.mid_turn or reading.in_our_turn
     else:

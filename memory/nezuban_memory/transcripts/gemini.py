@@ -18,6 +18,7 @@ from nezuban_memory.transcripts.content import (
     without_injected,
 )
 from nezuban_memory.transcripts.records import Entry, Kind, Reading, Row, digest
+from nezuban_memory.transcripts.typed import gemini_answers
 
 _INJECTED = frozenset({"session_context", "hook_context", "state_snapshot"})
 _POSING = ("- **Workspace Directories:**", "This is the Gemini CLI. We are setting up")
@@ -67,6 +68,9 @@ def _entries(message: Row, reading: Reading) -> Iterator[Entry]:
     for entry in _parts(message.get("content"), speaker):
         if entry.kind is Kind.PERSON and entry.text.startswith(_POSING):
             yield Entry(Kind.SYSTEM, entry.text)
+        elif entry.kind is Kind.PERSON:  # its content has a command's template, or attached files
+            shown = _parts(message.get("displayContent"), speaker)
+            yield replace(entry, typed="".join(e.text for e in shown if e.kind is Kind.PERSON))
         elif entry.kind is Kind.AGENT and isinstance(message["content"], str):
             yield Entry(Kind.AGENT, _growth(text_of(message.get("id")), entry.text, reading))
         else:
@@ -82,7 +86,8 @@ def _parts(content: object, speaker: Kind) -> Iterator[Entry]:
         if "functionCall" in block:
             yield tool_call(object_of(block["functionCall"]))
         elif answer := object_of(block.get("functionResponse")):
-            yield from tool_result({**answer, **object_of(answer.get("response"))})
+            for entry in tool_result({**answer, **object_of(answer.get("response"))}):
+                yield replace(entry, typed=gemini_answers(entry.name, entry.text))
         else:
             yield from without_injected(read_content(part, speaker), _INJECTED)
 

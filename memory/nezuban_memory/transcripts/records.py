@@ -30,6 +30,10 @@ class Entry(msgspec.Struct, frozen=True):
 
     `identity` names it among all transcripts, and is empty where the format has no ids.
     `call` ties a tool's result to its call. `ours` marks what nezuban itself put there.
+
+    A reader sets `typed` where it knows the person's own words within an entry. `read_entries` then
+    gives those as a message, with the hash of the entry as it stood in `origin`. It is `extracted`
+    if that entry, such as a tool's result, is kept beside it.
     """
 
     kind: Kind
@@ -40,6 +44,9 @@ class Entry(msgspec.Struct, frozen=True):
     time: float | None = None
     mid_turn: bool = False
     ours: bool = False
+    typed: str = ""
+    origin: int | None = None
+    extracted: bool = False
 
 
 class Reading(msgspec.Struct):
@@ -59,6 +66,16 @@ class Reading(msgspec.Struct):
     repeats: dict[str, list[str]] = {}
     reopened: bool = False  # what follows may be a replay of earlier rows
     replaying: bool = False
+
+
+def entry_hash(entry: Entry) -> int:
+    """What the archive knows an entry by. Rewording it does not change that.
+
+    The text is part of it, because some transcripts give one id to different rows.
+    """
+    if entry.origin is not None:
+        return entry.origin
+    return digest(entry.identity or entry.time, entry.kind, entry.text)
 
 
 def digest(*parts: object) -> int:

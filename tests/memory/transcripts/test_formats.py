@@ -20,6 +20,8 @@ def claude_words(path):
     for row in map(json.loads, path.read_text().splitlines()):
         if row.get("attachment", {}).get("type") == "queued_command":
             texts = [row["attachment"]["prompt"]]
+        elif isinstance(outcome := row.get("toolUseResult"), dict) and "answers" in outcome:
+            texts = list(outcome["answers"].values())
         elif row["type"] in {"user", "assistant"}:
             content = row["message"]["content"]
             texts = [content] if isinstance(content, str) else [b.get("text") for b in content]
