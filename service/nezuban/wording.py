@@ -1,5 +1,6 @@
 """Plain words for the rollover's reasons and steps."""
 
+from nezuban_supervisor.rollover.events import Failure
 from nezuban_supervisor.rollover.state import Phase, Reason
 
 REASONS = {
@@ -30,6 +31,24 @@ JAPANESE_REASONS = {
     Reason.TIMEOUT: "時間切れです",
     Reason.DIED: "エージェントが異常終了しました",
     Reason.STORAGE: "書き込みができませんでした",
+}
+
+FAILURES = {
+    Failure.OVERTAKEN: "the agent became busy before it could go",
+    Failure.NO_SUBMIT_KEY: "the agent's key bindings leave no key to submit with",
+    Failure.NOT_SHOWN: "the box did not show it as it was pasted",
+    Failure.NOT_TAKEN: "the agent did not take it from the box",
+    Failure.REJECTED: "one of the agent's hooks blocked it",
+    Failure.UNPROVED: "no turn was seen to take it, though it may have arrived",
+}
+
+JAPANESE_FAILURES = {
+    Failure.OVERTAKEN: "送る前にエージェントが動き始めました",
+    Failure.NO_SUBMIT_KEY: "エージェントのキー設定に、送信に使えるキーがありません",
+    Failure.NOT_SHOWN: "入力欄に、貼り付けたとおりに表示されませんでした",
+    Failure.NOT_TAKEN: "エージェントが入力欄から受け取りませんでした",
+    Failure.REJECTED: "エージェントのフックに止められました",
+    Failure.UNPROVED: "届いたかもしれませんが、確認できませんでした",
 }
 
 STEPS = {

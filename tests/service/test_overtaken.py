@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.support.site import until
+
 RULES = r"""
 [[boxes]]
 name = "input"
@@ -52,30 +54,46 @@ while True:
 
 
 @pytest.fixture
-def overtaken(site):
+def folding(site):
     rules = site.home.root / "agents" / "folding.toml"
     rules.parent.mkdir(exist_ok=True)
     rules.write_text(RULES, encoding="utf-8")
     site.configure_pane_only(rules="folding", command=[sys.executable, "-c", AGENT])
     site.start()
     site.wait_to_see("nezuban (briefing)")
-    site.call("roll_over", name="main", order={"restart": False})
-    assert site.ended("manual")["reason"] == "no_turn"
-    site.press("C-c")
-    site.wait_for("draft")
     return site
 
 
-def test_the_next_flush_takes_our_own_chip_away(overtaken):
-    overtaken.run("flush-now", "--no-restart")
+@pytest.fixture
+def overtaken(folding):
+    """The flush ran out of time while the turn went on, and then the turn ended."""
+    record = folding.json("flush-now", "--no-restart", "--timeout", "2s", status=3)
+    assert record["reason"] == "busy"
+    folding.press("C-c")
+    return folding
 
-    assert "A heron." in overtaken.strata()[0]
-    assert overtaken.screen().count("nezuban (flush)") == 1
+
+def test_the_flush_asks_again_when_the_turn_is_over(folding):
+    folding.call("roll_over", name="main", order={"restart": False})
+    folding.wait_to_see("working")
+    until(lambda: len(folding.status()["rollover"]["steps"]) > 2, "the wait for the turn")
+
+    folding.press("C-c")
+
+    assert folding.ended("manual")["outcome"] == "saved"
+    assert "A heron." in folding.strata()[0]
+    assert folding.screen().count("nezuban (flush)") == 1
+    assert not list((folding.home.memory_of("main") / "drafts").glob("*"))
+
+
+def test_our_own_chip_is_taken_away_and_is_no_draft(overtaken):
+    overtaken.wait_for("idle")
+
+    assert "[Pasted]" not in overtaken.screen()
     assert not list((overtaken.home.memory_of("main") / "drafts").glob("*"))
 
 
 def test_a_chip_of_the_persons_that_looks_the_same_is_left_alone(overtaken):
-    overtaken.press("BSpace")
     overtaken.wait_for("idle")
     overtaken.type("a long thought")
     overtaken.wait_for("draft")

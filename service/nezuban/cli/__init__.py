@@ -14,6 +14,7 @@ COMMANDS = {
         "status": "status:status",
         "attach": "pane:attach",
         "send": "pane:send",
+        "queue": "queue:queue",
         "flush-now": "rollover:flush_now",
         "history": "rollover:history",
         "console": "console:console",

@@ -23,6 +23,7 @@ from nezuban.resident.report import describe, notice_records
 from nezuban.resident.status import ResidentStatus, Status
 from nezuban.resident.thread import KeeperThread
 from nezuban.state.journal import Record, record_of
+from nezuban.state.queue import QueueEntry
 from nezuban_memory.carry.reading import readable_carried
 from nezuban_memory.carry.records import Change
 from nezuban_supervisor.polling import poll
@@ -136,6 +137,16 @@ class Operations:
         )
         self._ask(name, lambda keeper: orders.send(keeper, text, **options))
         return True
+
+    def queue_list(self, name: str | None) -> dict[str, list[QueueEntry]]:
+        return {"messages": self._thread(name).keeper.resident.queue.entries()}
+
+    def queue_cancel(self, name: str | None, number: int) -> QueueEntry:
+        return self._ask(name, lambda keeper: orders.cancel_message(keeper, number))
+
+    def queue_retry(self, name: str | None, number: int) -> bool:
+        """True if it was sent, False if it waits again."""
+        return self._ask(name, lambda keeper: orders.retry_message(keeper, number))
 
     def press(self, name: str | None, key: str, seen: str) -> None:
         self._ask(name, lambda keeper: orders.press(keeper, key, seen))

@@ -3,21 +3,21 @@
 from nezuban.alerts.texts import Kind
 from nezuban.resident.resident import Resident
 from nezuban_memory.ledger.messages import decide, is_decision
-from nezuban_supervisor.tmux.typist import squeeze
+from nezuban_supervisor.screen.matching import spelling, visible
 
 
 def disown(resident: Resident, text: str) -> None:
     """Call before typing for a sender who may not decide, such as the agent itself."""
-    if is_decision(text):
-        resident.current.relayed.append(squeeze(text))
+    if is_decision(visible(text)):
+        resident.current.relayed.append(spelling(text))
 
 
 def hear(resident: Resident) -> None:
     run = resident.current
     while run.signals.unread:
         text = run.signals.unread[0]
-        if squeeze(text) in run.relayed:
-            run.relayed.remove(squeeze(text))
+        if spelling(text) in run.relayed:
+            run.relayed.remove(spelling(text))
         elif is_decision(text):
             _carry_out(resident, text)
         del run.signals.unread[0]

@@ -5,7 +5,7 @@ from pathlib import Path
 from nezuban.resident.resident import Resident
 from nezuban_memory.files import read_text, write_new
 from nezuban_memory.prompts.marks import is_ours
-from nezuban_supervisor.tmux.typist import squeeze, without
+from nezuban_supervisor.screen.matching import outline, squeeze, without
 
 _HELD = ".held.txt"
 _KEPT = 50  # copies of drafts that were put back
@@ -19,21 +19,28 @@ def hold(resident: Resident, text: str) -> None:
     typed = resident.current.typed
     if text == resident.current.stranded:
         return
-    ours = is_ours(typed) or squeeze(typed) == squeeze(text)
+    ours = is_ours(typed) or outline(typed) == outline(text)
     draft = without(text, typed) if ours else text
-    if draft.strip() and not any(squeeze(draft) in squeeze(read_text(p)) for p in held(resident)):
+    if draft.strip() and not any(_holds(read_text(path), draft) for path in held(resident)):
         write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", _HELD, draft)
         resident.log.info("draft kept")
 
 
-def lift(resident: Resident) -> bool:
-    """Keep the draft in a file, and empty the box. False if it cannot be read whole."""
+def _holds(whole: str, part: str) -> bool:
+    return squeeze(part) in squeeze(whole)
+
+
+def lift(resident: Resident, *, own: bool = False) -> bool:
+    """Keep the draft in a file, and empty the box. False if it cannot be read whole.
+
+    With `own`, the box holds a paste of ours, which is not kept.
+    """
     run, typist = resident.current, resident.typist
     run.own_since = resident.clock()
-    text = run.stranded or typist.read_draft()
-    if text is None:
-        return False
-    hold(resident, text)
+    if not own:
+        if (text := typist.read_draft()) is None:
+            return False
+        hold(resident, text)
     emptied = typist.clear()
     _remember_box(resident)
     return emptied
@@ -45,7 +52,7 @@ def put_back(resident: Resident) -> None:
     text = "\n".join(map(read_text, files))
     run, typist = resident.current, resident.typist
     # A daemon that was killed may have done it already.
-    if squeeze(text) not in squeeze(run.draft):
+    if not (run.draft and outline(text) in outline(run.draft)):
         if run.draft:
             return
         run.own_since = resident.clock()

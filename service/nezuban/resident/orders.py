@@ -11,14 +11,15 @@ from msgspec.structs import replace
 from nezuban.errors import EXPECTED, NezubanError, RefusedError, UsageError
 from nezuban.resident import keys, life, triggers
 from nezuban.resident.keeper import Keeper
+from nezuban.resident.messages import review_queue
 from nezuban.resident.report import describe, state_of
 from nezuban.resident.status import ResidentStatus
 from nezuban.state.marks import Marks
-from nezuban.state.queue import Message
-from nezuban.wording import REASONS
+from nezuban.state.queue import Message, Queued, QueueEntry
+from nezuban.wording import FAILURES, REASONS
 from nezuban_memory.files import write_new
 from nezuban_supervisor.errors import TmuxError
-from nezuban_supervisor.rollover.events import NotSent
+from nezuban_supervisor.rollover.events import Failure, NotSent
 from nezuban_supervisor.rollover.judgement import obstacle_to_typing
 from nezuban_supervisor.rollover.state import Order, Phase, Reason, Trigger
 from nezuban_supervisor.tmux.pane import Pane
@@ -76,24 +77,67 @@ def send(keeper: Keeper, text: str, *, command: bool, may_decide: bool = False) 
         result: object = NotSent(obstacle_to_typing(sight) or Reason.BUSY)
     else:
         result = keeper.errands.send(message)
+    look = f"Look with `nezuban screen {resident.name}`"
+    if isinstance(result, NotSent) and result.failure is Failure.UNPROVED:
+        raise NezubanError(f"cannot confirm the message: {FAILURES[result.failure]}. {look}.")
     if isinstance(result, NotSent):
-        why = "it is rolling over" if _rolling(keeper) else REASONS[result.reason]
+        why = FAILURES[result.failure] if result.failure else REASONS[result.reason]
+        why = "it is rolling over" if _rolling(keeper) else why
         raise RefusedError(
-            f"cannot send to {resident.name}: {why} ({result.reason}). "
-            f"Look with `nezuban screen {resident.name}`, or add --queue."
+            f"cannot send to {resident.name}: {why} ({result.reason}). {look}, or add --queue."
         )
     keeper.glance()
 
 
 def enqueue(keeper: Keeper, text: str, *, command: bool, may_decide: bool = False) -> bool:
     """True if it could go at once."""
-    message = Message(text, command, may_decide)
+    message, queue = Message(text, command, may_decide), keeper.resident.queue
     keeper.errands.prepare(message)
-    keeper.resident.queue.add(message)
+    queue.add(message)
+    return _try_now(keeper, queue.all[-1].id)
+
+
+def _try_now(keeper: Keeper, number: int) -> bool:
+    resident = keeper.resident
     if keeper.has_agent and not keeper.conductor.active:
         with suppress(*EXPECTED):  # it is queued, and an error would have it sent twice
             keeper.errands.do(keeper.glance(), messages=True)
-    return not keeper.resident.queue.waiting
+    queued = next((queued for queued in resident.queue.all if queued.id == number), None)
+    if queued and queued.failure:
+        raise NezubanError(
+            f"the message was set aside as #{number}: {FAILURES[queued.failure]}. "
+            f"See `nezuban queue list {resident.name}`."
+        )
+    return queued is None
+
+
+def _find_queued(keeper: Keeper, number: int) -> Queued:
+    resident = keeper.resident
+    keeper.glance()
+    review_queue(resident)
+    for queued in resident.queue.all:
+        if queued.id == number:
+            return queued
+    raise UsageError(
+        f"{resident.name} has no message #{number}: it may have gone. "
+        f"See `nezuban queue list {resident.name}`."
+    )
+
+
+def cancel_message(keeper: Keeper, number: int) -> QueueEntry:
+    queue, queued = keeper.resident.queue, _find_queued(keeper, number)
+    entry = next(entry for entry in queue.entries() if entry.id == number)
+    queue.remove(queued)
+    review_queue(keeper.resident)
+    return entry
+
+
+def retry_message(keeper: Keeper, number: int) -> bool:
+    """True if it could go at once."""
+    queued = _find_queued(keeper, number)
+    keeper.resident.queue.update(replace(queued, attempts=0, failure=None))
+    review_queue(keeper.resident)
+    return _try_now(keeper, number)
 
 
 def press(keeper: Keeper, key: str, seen: str) -> None:
@@ -167,7 +211,7 @@ def unpause(keeper: Keeper) -> ResidentStatus:
 def forget(keeper: Keeper) -> None:
     """Leave nothing of a stopped resident but its memory and its history."""
     resident = keeper.resident
-    for queued in resident.queue.waiting:  # not for a later resident of this name
+    for queued in resident.queue.all:  # not for a later resident of this name
         copy = write_new(resident.folder.drafts, "unsent", ".md", queued.message.text)
         try:
             resident.queue.remove(queued)
@@ -181,4 +225,5 @@ def forget(keeper: Keeper) -> None:
         if (facts := tmux.panes().get(resident.name)) and facts.dead:
             Pane(tmux.server, facts.id).close()
     keeper.concerns.close_all()
+    review_queue(resident)
     shutil.rmtree(resident.place.run_folder, ignore_errors=True)

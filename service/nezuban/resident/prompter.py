@@ -1,20 +1,24 @@
 """The one safe path by which any prompt reaches an agent."""
 
 import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from nezuban.resident import drafts
+from nezuban.resident.proof import Proof
 from nezuban.resident.resident import Resident
 from nezuban.resident.watcher import Watcher
+from nezuban_memory.masking import mask
 from nezuban_memory.strata.notes import says_nothing
 from nezuban_supervisor.polling import poll
-from nezuban_supervisor.rollover.events import NotSent, Sent
+from nezuban_supervisor.rollover.events import Failure, NotSent, Sent
 from nezuban_supervisor.rollover.judgement import obstacle_to_typing
 from nezuban_supervisor.rollover.state import Reason
+from nezuban_supervisor.screen.matching import outline, squeeze
 from nezuban_supervisor.screen.rules import State
-from nezuban_supervisor.tmux.typist import Typed, squeeze
+from nezuban_supervisor.tmux.typist import Typed, Typist
 
 _HISTORY_LINES = 500
-_TURN_LAG = 20.0
 
 
 class Prompter:
@@ -24,73 +28,99 @@ class Prompter:
         self._resident = resident
         self._watcher = watcher
 
-    def submit(self, text: str, *, ours: bool) -> Sent | NotSent:
-        resident, run = self._resident, self._resident.current
-        if reason := self._make_room():
+    def submit(self, text: str, *, ours: bool, proved: bool = False) -> Sent | NotSent:
+        """A person's message is always proved. A flush is proved by its rollover."""
+        resident, watcher = self._resident, self._watcher
+        sight = watcher.look()
+        if reason := obstacle_to_typing(sight) if sight.alive else Reason.DIED:
             return NotSent(reason)
-        signals, before = run.signals, run.signals.prompts
-        pid = run.process.pid if run.process else 0
+        if not resident.editor.keyboard.submit:
+            return NotSent(Reason.NO_TURN, typed=True, failure=Failure.NO_SUBMIT_KEY)
+        with self._room_for(text):
+            if sight.state is State.DRAFT and not drafts.lift(resident, own=watcher.left_in_box):
+                return NotSent(Reason.DRAFT)
+            return self._type(text, ours=ours, proved=proved or not ours)
 
-        def taken() -> bool:
-            resident.kit.driver.listen(resident.place, signals, pid)
-            return signals.prompts > before
+    @contextmanager
+    def _room_for(self, text: str) -> Iterator[None]:
+        """In a phone's window, the box would scroll or be cut off."""
+        resident, facts = self._resident, self._watcher.facts
+        with ExitStack() as stack:
+            resized = facts is not None and resident.pane.regain_size(facts)
+            if facts and facts.small and not resized and not resident.pane.fits(text):
+                stack.enter_context(resident.pane.enlarged())
+                resized = True
+            if resized:
+                resident.current.own_since = resident.clock()
+                before = self._watcher.reading
+                poll(lambda: (now := resident.typist.read()) != before and now.box, 1, every=0.2)
+            yield
 
-        run.typed = text
-        run.own_since = resident.clock() if ours else None
+    def _type(self, text: str, *, ours: bool, proved: bool) -> Sent | NotSent:
+        resident, run, typist = self._resident, self._resident.current, self._resident.typist
+        proof = Proof(resident, self._watcher, text)
+        # Counted beforehand, since the daemon may be killed just after the Enter.
+        uncounted = not (ours or run.signals.heard)
+        run.typed, run.own_since = text, resident.clock()
+        run.changes += uncounted
         resident.save()
-        typed = resident.typist.submit(text, taken)
-        if typed is Typed.REFUSED:
-            run.typed = ""
-            return NotSent(Reason.BUSY)
+        typed = typist.submit(text, proof.is_reported)
         self._watcher.note_typing()
-        if typed is Typed.STUCK:
-            run.stranded = resident.typist.withdraw(text)
-            return NotSent(Reason.NO_TURN, typed=True)
+        if typed is not Typed.SUBMITTED:
+            run.changes -= uncounted
+            return self._not_taken(typist, typed, proof)
+        if not proved:
+            poll(lambda: proof.is_command or not run.signals.heard or proof.is_reported(), 2)
+        elif failure := proof.wait():
+            return NotSent(Reason.NO_TURN, typed=True, failure=failure)
+        if proved:
+            run.typed = ""
         if ours:
             run.own_since, run.changed_at = resident.clock(), 0
         else:
-            run.typed, run.spoke_at = "", resident.clock()
-        # So that the next look does not find it idle still.
-        if not text.startswith(resident.kit.driver.traits.command_prefixes):
-            if signals.heard:
-                poll(taken, 2)
-            elif not ours:
-                poll(lambda: self._turn_shows(text), _TURN_LAG, every=0.1)
+            run.changes -= uncounted and run.signals.heard
+            self._watcher.note_message()
         return Sent()
 
-    def _turn_shows(self, text: str) -> bool:
-        """While it opens its first session, opencode looks idle, with the prompt alone or none."""
+    def _not_taken(self, typist: Typist, typed: Typed, proof: Proof) -> NotSent:
+        run, keys_seen = self._resident.current, self._resident.current.keys_seen
+        if typed is Typed.STUCK:
+            run.stranded = typist.withdraw(run.typed)
+        run.own_since, stranded = self._resident.clock(), run.stranded
         sight = self._watcher.look()
-        if not sight.alive or self._watcher.facts is None:
-            return True
-        if sight.state in {State.BUSY, State.BLOCKED}:
-            return True
-        return not _letters(text).endswith(_letters(self._watcher.reading.above))
+        if typed is Typed.REFUSED:
+            run.typed = ""
+            if sight.state not in {State.IDLE, State.ERROR} or not run.modal:
+                return NotSent(Reason.BUSY)
+        came_between = sight.state in {State.BUSY, State.BLOCKED} or proof.is_overtaken()
+        if came_between or (run.keys_seen != keys_seen and not stranded):
+            reason = Reason.BLOCKED if sight.state is State.BLOCKED else Reason.BUSY
+            return NotSent(reason, typed=True, failure=Failure.OVERTAKEN)
+        failure = Failure.NOT_TAKEN if typist.entered else Failure.NOT_SHOWN
+        return NotSent(Reason.NO_TURN, typed=True, failure=failure)
 
-    def _make_room(self) -> Reason | None:
-        resident, watcher = self._resident, self._watcher
-        sight = watcher.look()
-        if not sight.alive:
-            return Reason.DIED
-        if reason := obstacle_to_typing(sight):
-            return reason
-        if watcher.facts and resident.pane.regain_size(watcher.facts):
-            resident.current.own_since = resident.clock()
-            poll(lambda: resident.typist.read().state is sight.state, 2, every=0.2)
-        if sight.state is State.DRAFT and not drafts.lift(resident):
-            return Reason.DRAFT
-        return None
+    @property
+    def left_in_box(self) -> bool:
+        """Whether the box held a paste of ours, and nothing else, at the last look."""
+        return self._watcher.left_in_box
 
     def already_sent(self, text: str) -> bool:
-        """Whether a daemon that was killed got as far as the Enter."""
+        """Whether a daemon that was killed got as far as the Enter of a prompt of ours."""
         self._watcher.look(flushing=True)
-        run, own = self._resident.current, squeeze(text)
-        if run.signals.heard_prompt(text):
-            return True
-        if squeeze(run.typed) != own or self._watcher.facts is None:
+        signals = self._resident.current.signals
+        receipt = signals.receipt_for(text)
+        if receipt and receipt.rejected:
             return False
-        shown = squeeze(self._resident.pane.history(_HISTORY_LINES))
-        return shown.count(own) > squeeze(run.draft).count(own)
+        return receipt is not None or signals.heard_prompt(text) or self.was_echoed(text)
+
+    def was_echoed(self, text: str) -> bool:
+        """Whether the text that was last typed stands in the pane, other than in the box."""
+        run, own = self._resident.current, outline(text)
+        if run.typed not in {text, mask(text)} or self._watcher.facts is None:
+            return False
+        run.typed = text
+        shown = outline(self._resident.pane.history(_HISTORY_LINES))
+        return shown.count(own) > outline(run.draft).count(own)
 
     def answered_nothing(self) -> bool:
         """Whether the pane shows NOTHING, and no more, under the echo of our last prompt."""
@@ -101,7 +131,3 @@ class Prompter:
         first, _, rest = parts[-1].strip().partition("\n")
         goes_on = re.match(r"\s*\w", rest) is not None and not re.match(r"\s*\n", rest)
         return says_nothing(re.sub(r"\A\W+", "", first)) and not goes_on
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\W", "", text)

@@ -1,5 +1,6 @@
 """A resident as its keeper holds it: settings, driver, memory and present run."""
 
+import dataclasses
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ from nezuban_supervisor.drivers.registry import Kit, load_kit
 from nezuban_supervisor.errors import BadSettingError
 from nezuban_supervisor.schedule import Schedule, parse_schedule
 from nezuban_supervisor.tmux.pane import Pane
-from nezuban_supervisor.tmux.typist import Typist
+from nezuban_supervisor.tmux.typist import Editor, Typist
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,13 @@ class Resident:
         return Pane(self.household.tmux.server, self.current.pane or "", self.current.marker)
 
     @property
+    def editor(self) -> Editor:
+        """Read afresh each time, since an agent applies new key bindings at once."""
+        return dataclasses.replace(self.kit.driver.editor(self.place), modal=self.current.modal)
+
+    @property
     def typist(self) -> Typist:
-        return Typist(self.pane, self.kit.rules)
+        return Typist(self.pane, self.kit.rules, self.editor)
 
     @property
     def next_slot(self) -> float | None:

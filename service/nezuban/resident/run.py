@@ -1,11 +1,17 @@
 """One life of an agent process, as stored in the resident's run folder."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from nezuban_memory.files import write_atomic
+from nezuban_memory.ledger.messages import is_decision
+from nezuban_memory.masking import mask
+from nezuban_memory.prompts.marks import FLUSH_PREFIX
+from nezuban_memory.strata.notes import says_nothing
 from nezuban_supervisor.drivers.base import Delivery
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.processes.identity import ProcessId
@@ -45,6 +51,9 @@ class Run(Struct, kw_only=True):
     own_since: float | None = None  # while set, what happens on the screen is our doing
     typed: str = ""  # what we last pasted, in case it is still in the box
     stranded: str = ""  # the chip that stands for it there, until someone touches the box
+    modal: bool = False  # its box has shown an insert mode
+    # For each queued message that was typed, by id: its digest, and the prompts before it.
+    in_doubt: dict[int, tuple[str, int]] = {}
 
     relayed: list[str] = []  # decisions that we typed for a sender who may not decide
 
@@ -71,11 +80,12 @@ class Run(Struct, kw_only=True):
 
 
 class RunFile:
-    """Writes a run only when it has changed."""
+    """Writes a run only when it has changed, and without secrets or the person's prompts."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._stored = b""
+        self._mask = lru_cache(maxsize=8)(mask)  # a run is stored far more often than it changes
 
     def read(self) -> Run | None:
         try:
@@ -85,7 +95,7 @@ class RunFile:
             return None
 
     def write(self, run: Run | None) -> None:
-        data = msgspec.json.encode(run) if run else b""
+        data = msgspec.json.encode(self._scrubbed(run)) if run else b""
         if data == self._stored:
             return
         if run:
@@ -93,3 +103,20 @@ class RunFile:
         else:
             self._path.unlink(missing_ok=True)
         self._stored = data
+
+    def _scrubbed(self, run: Run) -> Run:
+        signals = run.signals
+        return replace(
+            run,
+            last_screen=self._mask(run.last_screen),
+            draft=self._mask(run.draft),
+            typed=self._mask(run.typed),
+            stranded=self._mask(run.stranded),
+            signals=replace(
+                signals,
+                prompt="",
+                unread=list(filter(is_decision, signals.unread)),
+                our_prompt=signals.our_prompt if FLUSH_PREFIX in signals.our_prompt[:250] else "",
+                our_reply=signals.our_reply if says_nothing(signals.our_reply) else "",
+            ),
+        )

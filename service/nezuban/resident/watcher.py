@@ -1,19 +1,23 @@
 """Looks at a resident's pane and signals, and says what they amount to."""
 
 import math
+from contextlib import suppress
 
 from nezuban.resident.resident import Resident
 from nezuban.resident.run import Run
+from nezuban_memory.masking import mask
+from nezuban_memory.prompts.marks import is_ours
 from nezuban_supervisor.drivers.base import Delivery
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.errors import TmuxError, TmuxTimeoutError
 from nezuban_supervisor.rollover.events import READY, Sight, Turn
 from nezuban_supervisor.rollover.judgement import SETTLE_IN_DOUBT, STILL_BEFORE_TYPING
 from nezuban_supervisor.screen.capture import Screen
-from nezuban_supervisor.screen.reading import Reading, classify
+from nezuban_supervisor.screen.matching import is_drawn_faithfully, squeeze
+from nezuban_supervisor.screen.reading import Box, Reading, classify
 from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux.pane import PaneFacts
-from nezuban_supervisor.tmux.typist import squeeze
+from nezuban_supervisor.tmux.pastes import is_paste_of
 
 _SILENT_END_AFTER = 3.0  # an open turn whose screen has been idle this long was interrupted
 _OWN_ECHO = 1.5  # our own prompt's echo is no progress
@@ -28,6 +32,7 @@ class Watcher:
         self.reading = Reading(State.UNKNOWN, "not_seen")
         self.fault: str | None = None  # why tmux could not be asked
         self.seen_alive_at = 0.0
+        self.left_in_box = False  # the box holds a paste of ours, and nothing else
         self._steady: str | None = None
         self._still_since = 0.0
         self._resting = True
@@ -45,13 +50,17 @@ class Watcher:
         now = resident.clock()
         run.rewind(now)
         self._still_since = min(self._still_since, now)
+        self.left_in_box = False
         if screen is None or self.facts is None:
             self.reading = Reading(State.UNKNOWN, "no_pane")
             alive = alive and self.fault is not None
         else:
             self.reading = classify(resident.kit.rules, screen)
+            run.modal = run.modal or self.reading.inserting
             self._note_output(run, screen, self.facts, now)
             self._note_person(run, self.facts, now)
+            if alive and run.came_up:
+                self._undo_small_window(run, self.facts)
         if alive:
             self.seen_alive_at = now
         still = now - self._still_since
@@ -62,6 +71,20 @@ class Watcher:
     def note_typing(self) -> None:
         """The screen has moved, though it may now look as before: opencode's does, at first."""
         self._still_since = self._resident.clock()
+
+    def note_message(self) -> None:
+        """A message has gone. From here on, what the screen does is the person's doing."""
+        run = self._resident.current
+        run.own_since, self._resting = None, False
+        run.spoke_at = run.changed_at = self._resident.clock()
+
+    def _undo_small_window(self, run: Run, facts: PaneFacts) -> None:
+        """A phone that has left may have left too little room to read the box."""
+        box = self.reading.box
+        unreadable = not box.whole if box else self.reading.state is State.UNKNOWN
+        with suppress(TmuxError):
+            if unreadable and self._resident.pane.regain_size(facts):
+                run.own_since = self._resident.clock()
 
     def _capture(self, run: Run) -> Screen | None:
         self.facts = self.fault = None
@@ -102,19 +125,32 @@ class Watcher:
     def _note_person(self, run: Run, facts: PaneFacts, now: float) -> None:
         before = (run.keys_seen, run.spoke_at)
         box = self.reading.box
-        if facts.keys_at != run.keys_seen or (box and box.text != run.stranded):
-            run.stranded = ""
-        if facts.keys_at != run.keys_seen:
+        touched = facts.keys_at != run.keys_seen
+        if touched:
             run.keys_seen, run.keys_at = facts.keys_at, max(run.keys_at, min(facts.keys_at, now))
         if box is not None:
-            if squeeze(box.text) not in {squeeze(run.draft), squeeze(run.typed), ""}:
+            self._note_own_paste(run, box, touched=touched)
+            # After a restart of the daemon, the draft that it knows is masked.
+            same = squeeze(box.text) in {squeeze(run.draft), ""} or mask(box.text) == run.draft
+            if not (same or self.left_in_box):
                 run.spoke_at = self._still_since
             run.draft = box.text
-        elif run.signals.spoke_at > run.spoke_at:
+        elif touched:
+            run.stranded = ""
+        if box is None and run.signals.spoke_at > run.spoke_at:
             run.draft = ""
         meanwhile = run.own_since is not None and before != (run.keys_seen, run.spoke_at)
         if meanwhile and run.came_up and not run.signals.heard:
             run.changes += 1  # their words may be among what we take for our own
+
+    def _note_own_paste(self, run: Run, box: Box, *, touched: bool) -> None:
+        """Any chip looks like ours, so one counts only until someone has touched the box."""
+        if touched or squeeze(box.text) != squeeze(run.stranded):
+            run.stranded = ""
+        if run.typed and box.text.strip():
+            self.left_in_box = bool(run.stranded) or (box.whole and is_paste_of(box, run.typed))
+        elif touched and run.own_since is None and not is_ours(run.typed):
+            run.typed = ""  # the same words would now be the person's own
 
     def _state(self, signals: Signals, still: float) -> State:
         shown = self.reading.state
@@ -152,7 +188,7 @@ class Watcher:
         still = now - self._still_since
         if signals.heard:
             still = now - run.spoke_at if state is State.DRAFT else math.inf
-        unreadable = not box.whole if box else bool(run.draft)
+        unreadable = not (box.whole and is_drawn_faithfully(box.text)) if box else bool(run.draft)
         return Sight(
             state=state,
             cause=self.reading.cause or (signals.cause if signals.turn is Turn.API_ERROR else None),
@@ -160,7 +196,7 @@ class Watcher:
             reachable=self.fault is None,
             came_up=run.came_up,
             briefed=run.briefed,
-            draft_unreadable=unreadable and not run.stranded,
+            draft_unreadable=unreadable and not (run.stranded or self.left_in_box),
             has_news=run.turns > run.briefed_turns,
             spoke_at=spoke_at,
             away=max(0, now - max(spoke_at, run.keys_at)),

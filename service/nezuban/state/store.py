@@ -45,6 +45,10 @@ MIGRATIONS = (
     );
     CREATE TABLE alerts (id TEXT PRIMARY KEY, state TEXT NOT NULL);
     """,
+    """
+    ALTER TABLE queue ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE queue ADD COLUMN failure TEXT;
+    """,
 )
 
 

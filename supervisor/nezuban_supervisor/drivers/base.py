@@ -1,5 +1,6 @@
 """What every driver is given and must answer. By itself, it drives any program by the pane."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,10 @@ from pathlib import Path
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.drivers.traits import Traits
 from nezuban_supervisor.errors import BadSettingError
+from nezuban_supervisor.screen.matching import visible
+from nezuban_supervisor.tmux.typist import Editor
+
+_MENTION = re.compile(r"@(?=(\S{1,1000}))")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,29 +126,58 @@ class Driver:
     def expect_note(self, place: Placement, note: Path | None) -> None:
         """Let the agent write this note unasked; None when the flush is over."""
 
+    def editor(self, place: Placement) -> Editor:  # noqa: ARG002
+        """How its box takes input, by the person's own settings."""
+        return Editor()
+
+    def is_command(self, text: str) -> bool:
+        """Whether the agent would run the text, rather than give it to the model."""
+        text, traits = visible(text).strip(), self.traits
+        return text.startswith(traits.command_prefixes) or text.lower() in traits.command_words
+
     def as_command(self, text: str) -> str:
         """The text in a form that the agent runs as the very command that it names."""
-        return text
+        return _closing_menus(text)
 
     def disarm(self, place: Placement, text: str) -> str:
         """The text in a form that the agent takes as words, not as a command or an attachment."""
-        if text.lstrip().startswith(tuple(self.traits.command_prefixes)) or (
-            text.strip().lower() in self.traits.command_words
-        ):
+        if self.is_command(text):
             text = "\\" + text.lstrip()
-        text = re.sub(r"(?<!\S)@(\S+)", lambda match: _mention(place, match), text)
-        # A final backslash or @word would eat the Enter.
-        return text + " " if re.search(r"(\\|@\S*)\Z", text) else text
+        return _closing_menus(self.escape_mentions(place, text))
 
-    def first_steps(self, place: Placement) -> list[str]:  # noqa: ARG002
+    def escape_mentions(self, place: Placement, text: str) -> str:
+        """Put a backslash before each @ that would attach something."""
+
+        def escaped(match: re.Match[str]) -> str:
+            before = visible(text[max(match.start() - 8, 0) : match.start()])[-1:]
+            begins_word = before.isspace() or before in "。、？！"
+            return "\\@" if begins_word and _attaches(place, visible(match[1])) else "@"
+
+        return _MENTION.sub(escaped, text)
+
+    def first_steps(self, place: Placement) -> list[str]:
         """What the person must do once, by hand, before a night can work."""
-        return [self.traits.first_step] if self.traits.first_step else []
+        steps = [self.traits.first_step] if self.traits.first_step else []
+        if not self.editor(place).keyboard.submit:
+            steps.append(
+                f"The key bindings of {place.name}'s agent leave no key that nezuban can press to "
+                "submit a prompt. Bind Enter to that, or a key with Ctrl or Alt."
+            )
+        return steps
 
 
-def _mention(place: Placement, match: re.Match[str]) -> str:
-    name = re.split(r"#|[,.;:!?)]*\Z", match[1], maxsplit=1)[0]
-    try:
-        attaches = name.startswith(("~", '"')) or (name != "" and (place.folder / name).exists())
-    except (OSError, ValueError):
-        attaches = False
-    return "\\" + match[0] if attaches else match[0]
+def _closing_menus(text: str) -> str:
+    """Enter would pick from the completions for a final @file, :emoji, $skill or /command.
+
+    A final backslash would make it a newline. After a space it does neither.
+    """
+    open_ended = text[-1:].strip() and re.search(r"[@:$/#\\]", text.rsplit(maxsplit=1)[-1])
+    return text + " " if open_ended else text
+
+
+def _attaches(place: Placement, mention: str) -> bool:
+    """Any stretch of it may be the name: Japanese goes on after one with no space."""
+    if mention.startswith(("~", '"', "agent-")) or "://" in mention:
+        return True
+    names = (mention[: end.start() + 1] for end in re.finditer(r"\w\b|[!-~](?![!-~])|.$", mention))
+    return any(os.path.exists(place.folder / name) for name in names)  # noqa: PTH110 - never raises

@@ -4,8 +4,9 @@ import sys
 
 from msgspec.structs import replace
 
-from nezuban_supervisor.drivers.base import Placement
+from nezuban_supervisor.drivers.base import Driver, Placement
 from nezuban_supervisor.drivers.claude.driver import ClaudeDriver
+from nezuban_supervisor.tmux.typist import Editor
 
 
 class DemoDriver(ClaudeDriver):
@@ -20,3 +21,9 @@ class DemoDriver(ClaudeDriver):
 
     def version(self, place: Placement) -> tuple[int, ...]:  # noqa: ARG002
         return (3,)
+
+    def editor(self, place: Placement) -> Editor:  # noqa: ARG002
+        return Editor()
+
+    def disarm(self, place: Placement, text: str) -> str:
+        return Driver.disarm(self, place, text)

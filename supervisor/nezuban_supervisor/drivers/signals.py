@@ -1,11 +1,37 @@
 """What an agent has said of itself, through hooks, status file and transcript."""
 
+import hashlib
+import re
+
 from msgspec import Struct
 
 from nezuban_supervisor.rollover.events import Turn
+from nezuban_supervisor.screen.matching import spelling
 from nezuban_supervisor.screen.rules import Cause, State
 
 _KEPT = 1000  # characters of a prompt or reply: enough to know it again
+_RECEIPTS = 20
+_PASTE_TAG = re.compile(r"</?pasted_content[^<>]*>")
+
+
+def digest(text: str) -> str:
+    """The same for a text and for the prompt that an agent makes of it."""
+    return hashlib.sha256(spelling(_PASTE_TAG.sub("", text)).encode()).hexdigest()[:16]
+
+
+class Receipt(Struct, kw_only=True):
+    """What is known of one prompt. Claude Code reports it twice: by a hook, and in a row."""
+
+    number: int  # its place among the run's prompts, from 1
+    digest: str
+    hooked: bool = False
+    recorded: bool = False
+    answered: bool = False  # its turn has ended
+    rejected: bool = False  # a hook of the person's own kept it from the model
+
+    @property
+    def taken(self) -> bool:
+        return self.recorded or (self.answered and not self.rejected)
 
 
 class Signals(Struct, kw_only=True):
@@ -14,6 +40,7 @@ class Signals(Struct, kw_only=True):
     heard: bool = False  # until then, the pane is all there is to go by
     status: State | None = None  # the agent's own word on the present moment
     briefings: int = 0
+    began_at: float = 0  # when a session last began; rows from before are its past
     sessions: list[str] = []
     transcripts: list[str] = []
 
@@ -22,6 +49,7 @@ class Signals(Struct, kw_only=True):
     cause: Cause | None = None
     prompts: int = 0
     prompt: str = ""
+    receipts: list[Receipt] = []  # of the newest prompts
     turns: int = 0  # prompts that were not ours
     spoke_at: float = 0
     unread: list[str] = []  # the heads of those prompts, until the service has read them
@@ -54,7 +82,12 @@ class Signals(Struct, kw_only=True):
             self.offset = 0
             self.tokens = None
 
-    def prompted(self, text: str, at: float, *, ours: bool) -> None:
+    def prompted(self, text: str, at: float, *, ours: bool, by_hook: bool = False) -> None:
+        """A hook fires before the agent has taken the prompt; a transcript's row comes after."""
+        receipt = Receipt(
+            number=self.prompts + 1, digest=digest(text), hooked=by_hook, recorded=not by_hook
+        )
+        self.receipts = [*self.receipts, receipt][-_RECEIPTS:]
         if self.turn is not Turn.RUNNING:
             self.tools = []
         self.turn, self.turn_at, self.ours = Turn.RUNNING, at, ours
@@ -68,6 +101,27 @@ class Signals(Struct, kw_only=True):
             self.unread.append(self.prompt)
             self.spoke_at = self.moved_at = at
 
+    def confirm(self, text: str, *, by_hook: bool) -> bool:
+        """Take this for the second report of a prompt, if one awaits it."""
+        wanted = digest(text)
+        for receipt in reversed(self.receipts):
+            awaits = not (receipt.hooked if by_hook else receipt.recorded)
+            if receipt.digest == wanted and awaits and not receipt.rejected:
+                receipt.hooked = receipt.recorded = True
+                return True
+        return False
+
+    def receipt_for(self, text: str, *, after: int = 0) -> Receipt | None:
+        """The newest receipt for this text, other than those of the first `after` prompts."""
+        wanted = digest(text)
+        return next(
+            (r for r in self.receipts[::-1] if r.number > after and r.digest == wanted), None
+        )
+
+    def rejected(self) -> None:
+        if self.receipts and not self.receipts[-1].recorded:
+            self.receipts[-1].rejected = True
+
     def heard_prompt(self, text: str) -> bool:
         """Whether this was the newest prompt, or the newest of ours. A box may respace it."""
         own = "".join(text.split())
@@ -78,6 +132,7 @@ class Signals(Struct, kw_only=True):
         return False
 
     def rewind(self, now: float) -> None:
+        self.began_at = min(self.began_at, now)
         self.turn_at, self.spoke_at = min(self.turn_at, now), min(self.spoke_at, now)
         self.moved_at, self.background_at = min(self.moved_at, now), min(self.background_at, now)
 
@@ -93,5 +148,7 @@ class Signals(Struct, kw_only=True):
         # A prompt that arrives in mid-turn may be absorbed, so that one end closes both.
         if self.ours or self.our_turn is Turn.RUNNING:
             self.our_turn = turn
+        if self.receipts and turn in {Turn.DONE, Turn.API_ERROR}:
+            self.receipts[-1].answered = True
         self.turn, self.cause = turn, cause
         self.tools = []

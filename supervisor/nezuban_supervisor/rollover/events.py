@@ -29,6 +29,17 @@ class Note(StrEnum):
     TEXT = "text"
 
 
+class Failure(StrEnum):
+    """What became of a prompt that the box was ready for, and that was not sent."""
+
+    OVERTAKEN = "overtaken"  # a turn, a dialog or the person came between the paste and its Enter
+    NO_SUBMIT_KEY = "no_submit_key"
+    NOT_SHOWN = "not_shown"
+    NOT_TAKEN = "not_taken"
+    REJECTED = "rejected"
+    UNPROVED = "unproved"
+
+
 class Sight(Struct, frozen=True, kw_only=True):
     """One look at the agent: its pane and its signals together."""
 
@@ -60,6 +71,7 @@ class NotSent(Struct, frozen=True):
 
     reason: Reason
     typed: bool = False
+    failure: Failure | None = None
 
 
 class Stored(Struct, frozen=True):

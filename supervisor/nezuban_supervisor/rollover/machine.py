@@ -23,6 +23,7 @@ from nezuban_supervisor.rollover.events import (
     Effect,
     Event,
     Failed,
+    Failure,
     Note,
     NotSent,
     Resumed,
@@ -167,7 +168,7 @@ def _sent(state: Rollover, _: Sent) -> Rollover:
 
 
 def _not_sent(state: Rollover, event: NotSent) -> Rollover:
-    if event.typed:
+    if event.typed and event.failure is not Failure.OVERTAKEN:
         return _retry(replace(state, prompts=state.prompts + 1), event.reason)
     if event.reason is Reason.DRAFT:
         return _retry(state, event.reason)

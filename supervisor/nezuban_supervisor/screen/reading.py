@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from nezuban_supervisor.screen.box import Box, Layout, find_box
 from nezuban_supervisor.screen.capture import Screen
@@ -22,23 +23,30 @@ class Reading:
     box: Box | None = None
     detail: str = ""
     above: str = ""  # the text over the box
+    inserting: bool = False  # a vi-like editor shows that it is in insert mode
 
 
 def classify(rules: RuleSet, screen: Screen) -> Reading:
     layout = find_box(rules.boxes, screen)
     box = layout.box if layout else None
     regions = _regions(rules, screen, layout)
-    above = regions.get(Region.ABOVE, "")
+    footer = regions.get(Region.FOOTER, "")
+    reading = partial(
+        Reading,
+        box=box,
+        above=regions.get(Region.ABOVE, ""),
+        inserting=bool(rules.insert_mode and rules.insert_mode.search(footer)),
+    )
     for rule in rules.rules:
         if rule.region in regions and _possible(rule, box):
             for pattern in rule.pattern:
                 if match := pattern.search(regions[rule.region]):
-                    return Reading(rule.state, rule.name, rule.cause, box, _line_of(match), above)
+                    return reading(rule.state, rule.name, rule.cause, detail=_line_of(match))
     if box is None:
         return Reading(State.UNKNOWN, "no_box")
     if _empty(box):
-        return Reading(State.IDLE, "empty_box", box=box, above=above)
-    return Reading(State.DRAFT, "text_in_box", box=box, above=above)
+        return reading(State.IDLE, "empty_box")
+    return reading(State.DRAFT, "text_in_box")
 
 
 def _empty(box: Box) -> bool:

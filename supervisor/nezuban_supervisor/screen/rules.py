@@ -83,6 +83,7 @@ class RuleSet:
     dialog_start: re.Pattern[str] | None = None
     ignore: tuple[re.Pattern[str], ...] = ()
     launch: dict[str, object] = field(default_factory=dict)
+    insert_mode: re.Pattern[str] | None = None
 
     def steady(self, screen: Screen) -> str:
         """The plain text, less the parts that tick by themselves."""
@@ -123,9 +124,9 @@ _BOX_KEYS: _Readers = {
     **dict.fromkeys(("holds_cursor", "dim_placeholder"), Table.flag),
 }
 _REQUIRED = {Rule: ("pattern", "state"), BoxShape: ("prompt",)}
-_STARTS = ("entry_start", "dialog_start")
+_MARKS = ("entry_start", "dialog_start", "insert_mode")
 _SHORT_RULES = (State.BUSY, State.BLOCKED, State.ERROR)
-_TOP_KEYS = ("prompt", "placeholder", *_SHORT_RULES, *_STARTS, "ignore", "boxes", "rules", "launch")
+_TOP_KEYS = ("prompt", "placeholder", *_SHORT_RULES, *_MARKS, "ignore", "boxes", "rules", "launch")
 
 
 def known_agents(folder: Path | None = None) -> list[str]:
@@ -165,14 +166,14 @@ def _overlay(base: RuleSet, layer: Table) -> RuleSet:
     )
     rules = _merge(Rule, _RULE_KEYS, _on_top(short, base.rules), layer.named_tables("rules"))
     boxes = _on_top(_short_boxes(layer), base.boxes)
-    starts: dict[str, Any] = {key: layer.pattern(key) for key in _STARTS if key in layer.values}
+    marks: dict[str, Any] = {key: layer.pattern(key) for key in _MARKS if key in layer.values}
     return replace(
         base,
         boxes=_merge(BoxShape, _BOX_KEYS, boxes, layer.named_tables("boxes")),
         rules=tuple(sorted(rules, key=lambda rule: -rule.rank)),
         ignore=base.ignore + (layer.patterns("ignore") if "ignore" in layer.values else ()),
         launch={**base.launch, **layer.table("launch")},
-        **starts,
+        **marks,
     )
 
 

@@ -54,6 +54,10 @@ class PaneFacts(Struct, frozen=True):
     cursor: tuple[int, int]
     title: str
 
+    @property
+    def small(self) -> bool:
+        return self.width < 80 or self.height < 23
+
 
 def parse_facts(line: str) -> PaneFacts:
     pane, resident, run, *numbers, title = line.split("\t", 13)
@@ -179,11 +183,19 @@ class Pane:
 
     def regain_size(self, facts: PaneFacts) -> bool:
         """Undo the size that a phone, or a killed daemon, left behind. True if it was resized."""
-        small = not facts.attached and (facts.width < 80 or facts.height < 23)
-        if not small and facts.width != _WIDE:
+        if (facts.attached or not facts.small) and facts.width != _WIDE:
             return False
         self._resize(WIDTH, HEIGHT)
         return True
+
+    @contextmanager
+    def enlarged(self) -> Iterator[None]:
+        """Hold the usual size against an attached phone, whose screen may not show a whole box."""
+        self._server.run("resize-window", "-t", self.id, "-x", str(WIDTH), "-y", str(HEIGHT))
+        try:
+            yield
+        finally:
+            self._resize(WIDTH, HEIGHT)
 
     @contextmanager
     def widened(self, facts: PaneFacts) -> Iterator[None]:

@@ -1,89 +1,120 @@
 """Typing into an input box, looking before each key."""
 
-import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from nezuban_supervisor.polling import poll
+from nezuban_supervisor.screen.matching import attaches, outline, shows, squeeze, without
 from nezuban_supervisor.screen.reading import Box, Reading, classify
 from nezuban_supervisor.screen.rules import RuleSet, State
+from nezuban_supervisor.tmux.keyboard import Keyboard
 from nezuban_supervisor.tmux.pane import Pane, plain_text
+from nezuban_supervisor.tmux.pastes import is_paste_of, pastes_of, short_pastes
+
+__all__ = ["ECHO_TIMEOUT", "Editor", "Typed", "Typist", "squeeze", "without"]
 
 ECHO_TIMEOUT = 8.0
 _ENTER_WAITS = (1.0, 1.5, 2.5, 5.0)
-_CLEARING_KEYS = ("C-e", "C-u", "BSpace", "DC")
-# Claude Code folds a paste of more than 800 characters or 3 lines into a chip.
-# 2.0 drops a paste that is a newline alone.
-_PIECE = re.compile(r"\n{0,2}[^\n]{1,600}|\n")
+_ONE_KEY_RULE = "one_key_prompt"
 
 
 class Typed(StrEnum):
-    """How an attempt to submit text ended."""
+    """How an attempt to submit text ended. Only the agent can say that a turn took it."""
 
-    SUBMITTED = "submitted"
+    SUBMITTED = "submitted"  # after the submit key, the box no longer showed it
     REFUSED = "refused"  # nothing was typed
     STUCK = "stuck"  # it was pasted, but not seen to go
 
 
-def squeeze(text: str) -> str:
-    """The text without whitespace, which a box changes as it wraps."""
-    return "".join(text.split())
+@dataclass(frozen=True, kw_only=True)
+class Editor:
+    """How one agent's box takes input."""
 
-
-def without(draft: str, own: str) -> str:
-    """The draft less a prompt of ours that was left in the box."""
-    if not own or squeeze(own) not in squeeze(draft):
-        return draft
-    return re.sub(r"\s*".join(map(re.escape, squeeze(own))), "", draft).strip()
+    keyboard: Keyboard = field(default_factory=Keyboard)
+    modal: bool = False  # it has shown an insert mode, so it has another mode too
+    marks_pastes: bool = False  # the model is told that a folded paste is not the person's own
 
 
 class Typist:
     """Types only into a box that the rules recognise, and submits only its own text."""
 
-    def __init__(self, pane: Pane, rules: RuleSet) -> None:
+    def __init__(self, pane: Pane, rules: RuleSet, editor: Editor | None = None) -> None:
         self._pane = pane
         self._rules = rules
+        self._editor = editor or Editor()
+        self.entered = False  # whether the last `submit` got as far as the submit key
 
     def read(self) -> Reading:
         return classify(self._rules, self._pane.look()[1])
 
     def submit(self, text: str, taken: Callable[[], bool]) -> Typed:
         """Paste into the empty box and submit. `taken` asks the agent's own signals."""
-        text = plain_text(text)
-        if not _is_empty(self.read()) or not self._pane.paste(text):
+        text, self.entered = plain_text(text), False
+        if not (self._editor.keyboard.submit and _is_empty(self.read()) and self._insert_mode()):
             return Typed.REFUSED
+        pieces = pastes_of(text, unfolded=self._editor.marks_pastes)
+        if (pasted := self._paste(pieces)) < len(pieces):
+            return Typed.STUCK if pasted else Typed.REFUSED
         if not poll(lambda: _holds(self.read(), text), ECHO_TIMEOUT):
             return Typed.STUCK
-        entered = False
         for seconds in _ENTER_WAITS:
             # Some agents take an Enter that closely follows a paste for a newline.
             time.sleep(0.1)
-            if not _holds(self.read(), text) or not self._pane.press("Enter"):
+            if not (_holds(self.read(), text) and self._press_all(self._editor.keyboard.submit)):
                 break
-            entered = True
+            self.entered = True
             if poll(lambda: taken() or self._has_left(text), seconds):
                 return Typed.SUBMITTED
         # Text that vanished before any Enter was covered by a dialog, or deleted.
-        return Typed.SUBMITTED if taken() or (entered and self._has_left(text)) else Typed.STUCK
+        gone = self.entered and (taken() or self._has_left(text))
+        return Typed.SUBMITTED if gone else Typed.STUCK
+
+    def _press_all(self, keys: Sequence[str]) -> bool:
+        return all(map(self._pane.press, keys))
+
+    def _insert_mode(self) -> bool:
+        """In a vi-like editor's other modes, keys are commands, and so may a paste be."""
+        return not self._editor.modal or self.read().inserting or self._press_insert()
+
+    def _press_insert(self) -> bool:
+        before = self._recognised()
+        if before is None or not self._pane.press("i"):
+            return False
+        poll(lambda: (now := self.read()).inserting or now.box != before.box, 2.0)
+        after = self.read()
+        if after.inserting or after.state is not State.DRAFT or after.box == before.box:
+            return after.inserting
+        self._pane.press("BSpace")  # it has no modes now, and took the key for a letter
+        return bool(poll(lambda: self.read().box == before.box, 2.0))
+
+    def _paste(self, pieces: Sequence[str]) -> int:
+        """Paste each in turn while the box stays ready. Returns how many went."""
+        for count, piece in enumerate(pieces):
+            before = poll(self._recognised, 1.0)
+            if before is None or not self._pane.paste(piece):
+                return count
+            if count + 1 < len(pieces):
+                time.sleep(0.12)  # pastes that arrive together are taken for one
+                if outline(piece):
+                    poll(lambda: self.read().box != before.box, 1.0)  # noqa: B023
+        return len(pieces)
 
     def withdraw(self, text: str) -> str:
         """Take our own text out of the box again, if it is all that the box holds.
 
         No key goes to an agent that is at work. Returns the chip or tail that then stays behind.
         """
-        text = plain_text(text)
-        if _holds(self.read(), text):
+        text, reading = plain_text(text), self.read()
+        if reading.state is State.DRAFT and reading.box and is_paste_of(reading.box, text):
             self.clear()
         box = self.read().box
-        return box.text if box and not box.whole and _shows(box, text) else ""
+        return box.text if box and not box.whole and is_paste_of(box, text) else ""
 
     def _has_left(self, text: str) -> bool:
-        reading = self.read()
-        if reading.box is None:
-            return True
-        head = squeeze(text)[:40]
-        return not _shows(reading.box, text) and head not in squeeze(reading.box.text)
+        box = self.read().box
+        return box is None or not box.text.strip() or not shows(box, text)
 
     def read_draft(self) -> str | None:
         """The whole draft, with its own line breaks alone; None if it cannot be had."""
@@ -107,10 +138,14 @@ class Typist:
 
     def clear(self) -> bool:
         """Empty the box, whose text the caller has kept."""
+        if not self._insert_mode():
+            return False
         fruitless = 0
         while fruitless < 2:
             before = self.read()
-            for key in _CLEARING_KEYS:
+            if fruitless and self._rules.insert_mode and not before.inserting:
+                self._press_insert()  # the modes were turned on unseen
+            for key in self._editor.keyboard.clearing:
                 reading = poll(self._recognised, 1.0)
                 if reading is None or _is_empty(reading):
                     return reading is not None
@@ -126,17 +161,15 @@ class Typist:
 
     def put_back(self, draft: str) -> bool:
         """Paste a draft into the empty box, unsent."""
-        if not _is_empty(self.read()):
+        reading = self.read()
+        if not (_is_empty(reading) and self._insert_mode()):
             return False
-        for piece in _PIECE.findall(draft):
-            before = poll(self._recognised, 1.0)
-            if before is None or not self._pane.paste(piece):
-                return False
-            # Pastes that arrive together are taken for one.
-            time.sleep(0.12)
-            if piece.strip():
-                poll(lambda: self.read().box != before.box, 2.0)  # noqa: B023
-        return not _is_empty(self.read())
+        if reading.rule == _ONE_KEY_RULE and draft[-1:].isdigit():
+            draft += " "
+        pieces = short_pastes(plain_text(draft))
+        whole = self._paste(pieces) == len(pieces)
+        shown = poll(lambda: (box := self.read().box) and box.text and shows(box, draft), 2.0)
+        return whole and (bool(shown) or not _is_empty(self.read()))
 
 
 def _size(reading: Reading) -> int:
@@ -148,15 +181,8 @@ def _is_empty(reading: Reading) -> bool:
     return ready and reading.box is not None and not reading.box.text.strip()
 
 
-def _shows(box: Box, text: str) -> bool:
-    """Whether the box, which was empty before our paste, holds that paste and no more."""
-    seen, own = squeeze(box.text), squeeze(text)
-    if own.startswith("/") and re.fullmatch(re.escape(own) + r"[<\[].*[>\]]", seen):
-        return True  # a command, and the hint at its arguments
-    if box.whole:
-        return seen == own
-    return own.endswith(seen) or re.fullmatch(r"\[[^\[\]]*\]", seen) is not None
-
-
 def _holds(reading: Reading, text: str) -> bool:
-    return reading.state is State.DRAFT and reading.box is not None and _shows(reading.box, text)
+    box = reading.box
+    # A terminal draws nothing for an emoji that it does not know.
+    ready = reading.state is State.DRAFT or (_is_empty(reading) and not outline(text))
+    return ready and box is not None and shows(box, text) and not attaches(box, text)

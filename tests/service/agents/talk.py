@@ -3,6 +3,7 @@
 import json
 import shlex
 
+from benchmarks.delivery.turns import turn_of
 from nezuban.home import own_command
 from tests.support.site import until
 
@@ -22,6 +23,17 @@ def ask(site, stub, text, name="main", then="idle"):
 
 def given(request):
     return json.dumps(request.body, ensure_ascii=False)
+
+
+def start(site):
+    site.start()
+    until(lambda: (now := site.status())["briefed"] and now["state"] == "idle", "the briefing")
+
+
+def heard(stub):
+    """The words of each turn that was not nezuban's own, without the space at their ends."""
+    texts = [turn_of(r.body).text.strip() for r in stub.requests() if not r.tool_results]
+    return [text for text in texts if "nezuban (" not in text]
 
 
 def flushes(stub):

@@ -10,6 +10,7 @@ from pathlib import Path
 from nezuban_supervisor.drivers import spool, tail
 from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
 from nezuban_supervisor.drivers.claude import listening
+from nezuban_supervisor.drivers.claude.keybindings import read_keyboard
 from nezuban_supervisor.drivers.claude.settings import (
     RunFiles,
     hook_script,
@@ -18,8 +19,12 @@ from nezuban_supervisor.drivers.claude.settings import (
 )
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.drivers.traits import Traits
+from nezuban_supervisor.tmux.keyboard import Keyboard
+from nezuban_supervisor.tmux.typist import Editor
 
 _STOP_FAILURE_SINCE = (2, 1, 78)
+_KEY_BINDINGS_SINCE = (2, 1, 18)
+_PLAIN_HASH_SINCE = (2, 0, 76)  # the oldest that was seen to take a leading # or & for text
 
 
 class ClaudeDriver(Driver):
@@ -30,7 +35,6 @@ class ClaudeDriver(Driver):
         resume=("--resume", "{session}"),
         multiline=True,
         clear="/clear",
-        command_prefixes=("/", "!", "#", "&"),
         command_words=("exit", "quit", ":q", ":q!", ":wq", ":wq!"),
     )
     has_remote_control = True
@@ -59,7 +63,7 @@ class ClaudeDriver(Driver):
             argv += ["--mcp-config", str(files.mcp)]
         argv += ["--settings", str(files.settings)]
         if opening.resume:
-            argv += ["--resume", opening.resume]
+            argv += [word.replace("{session}", opening.resume) for word in self.traits.resume]
         if opening.remote_name:
             argv += ["--remote-control", opening.remote_name]
         shutil.rmtree(files.spool, ignore_errors=True)
@@ -89,11 +93,24 @@ class ClaudeDriver(Driver):
             return self._versions[build]
         return ()
 
+    def editor(self, place: Placement) -> Editor:
+        version = self.version(place) or _STOP_FAILURE_SINCE
+        keyboard = read_keyboard(place) if version >= _KEY_BINDINGS_SINCE else Keyboard()
+        return Editor(keyboard=keyboard, marks_pastes=version >= (2, 1))
+
+    def disarm(self, place: Placement, text: str) -> str:
+        if text.lstrip().startswith(("#", "&")) and self.version(place) < _PLAIN_HASH_SINCE:
+            text = "\\" + text.lstrip()
+        text = super().disarm(place, text)
+        # 2.0 takes a lone ? for a key, and its survey takes a final digit.
+        return text + " " if len(text) == 1 or text[-1:].isdigit() else text
+
     def listen(self, place: Placement, signals: Signals, pid: int) -> None:
         files = RunFiles(place)
         for event, at in spool.spooled(files.spool, signals):
             listening.hear_hook(place, signals, event, at)
         for row in tail.new_rows(signals):
+            listening.hear_prompt_row(place, signals, row)
             listening.hear_row(signals, row)
         status = listening.hear_status(place, signals, pid)
         listening.hear_subagents(signals)

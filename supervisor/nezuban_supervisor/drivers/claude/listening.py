@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from nezuban_supervisor.drivers.base import Placement
+from nezuban_supervisor.drivers.claude.settings import config_folder
 from nezuban_supervisor.drivers.rows import Row, parse, table, time_of
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.rollover.events import Turn
@@ -18,6 +19,11 @@ _CAUSES = {
 }
 _STATUSES = {"busy": State.BUSY, "waiting": State.BLOCKED, "idle": State.IDLE, "shell": State.IDLE}
 _STATUS_LAG = 2.0  # at either end of a turn, the status file and the hooks disagree for a moment
+_REJECTED = "UserPromptSubmit operation blocked"
+_NOT_TYPED = re.compile(
+    r"<(?:command-|local-command-|bash-|task-notification|system-reminder)|\[Request interrupted"
+)
+_UNANNOUNCED = 20.0  # a session that no hook has reported by now never will be
 _TOKEN_FIELDS = (
     "input_tokens",
     "cache_creation_input_tokens",
@@ -34,11 +40,14 @@ def hear_hook(place: Placement, signals: Signals, event: Row, at: float) -> None
     match event.get("hook_event_name"):
         case "SessionStart":
             signals.briefings += 1
+            signals.began_at = at
             if event.get("source") == "clear":
                 signals.turn, signals.cause = Turn.NONE, None
         case "UserPromptSubmit":
             prompt = str(event.get("prompt", ""))
-            signals.prompted(prompt, at, ours=place.is_ours(prompt))
+            # Its row can be read first, but is never written much earlier.
+            if at - signals.turn_at > _STATUS_LAG or not signals.confirm(prompt, by_hook=True):
+                signals.prompted(prompt, at, ours=place.is_ours(prompt), by_hook=True)
         case "Stop":
             _hear_stop(signals, event, at)
         case "StopFailure":
@@ -54,6 +63,34 @@ def _hear_stop(signals: Signals, event: Row, at: float) -> None:
         signals.background_at = 0
     elif not signals.ours:  # or each flush would make an old dev server fresh work
         signals.background_at = at
+
+
+def hear_prompt_row(place: Placement, signals: Signals, row: Row) -> None:
+    """The transcript proves that a turn took a prompt, and tells of one whose event was lost."""
+    at = time_of(row)
+    if row.get("isSidechain") or at < signals.began_at:
+        return
+    if row.get("type") == "system" and str(row.get("content")).startswith(_REJECTED):
+        signals.rejected()
+    elif (prompt := _prompt_of(row)) and not signals.confirm(prompt, by_hook=False):
+        is_new = at > signals.turn_at if signals.turn_at else bool(signals.began_at)
+        if is_new:
+            signals.prompted(prompt, at, ours=place.is_ours(prompt))
+
+
+def _prompt_of(row: Row) -> str:
+    """A typed prompt's text, or nothing for any other row."""
+    attachment = table(row.get("attachment"))
+    if attachment.get("type") == "queued_command":  # it was absorbed in mid-turn
+        content = attachment.get("prompt")
+    elif row.get("type") == "user" and not (row.get("isMeta") or row.get("isCompactSummary")):
+        content = table(row.get("message")).get("content")
+    else:
+        return ""
+    blocks = list(map(table, content)) if isinstance(content, list) else [{"text": content}]
+    text = "".join(str(block.get("text") or "") for block in blocks)
+    results = any(block.get("type") == "tool_result" for block in blocks)
+    return "" if results or _NOT_TYPED.match(text) else text
 
 
 def hear_row(signals: Signals, row: Row) -> None:
@@ -93,15 +130,24 @@ def _hear_block(signals: Signals, speaker: str, block: Row, at: float) -> None:
 
 def hear_status(place: Placement, signals: Signals, pid: int) -> Row:
     """Read the status file that 2.1 keeps, and return it."""
-    environment = place.environment
-    folder = environment.get("CLAUDE_CONFIG_DIR") or f"{environment.get('HOME', '')}/.claude"
     status: Row = {}
     with suppress(OSError):
-        status = parse(Path(folder, "sessions", f"{pid}.json").read_bytes()) or {}
+        status = parse((config_folder(place) / "sessions" / f"{pid}.json").read_bytes()) or {}
+        _follow_unannounced(signals, status)
     if status.get("sessionId") not in signals.sessions:  # left by a killed agent with this pid
         status = {}
     signals.status = _STATUSES.get(str(status.get("status")))
     return status
+
+
+def _follow_unannounced(signals: Signals, status: Row) -> None:
+    """With a full disk, the hook of a /clear leaves no event."""
+    session, updated = str(status.get("sessionId")), status.get("updatedAt")
+    if session in signals.sessions or not (signals.transcripts and isinstance(updated, int)):
+        return
+    transcript = Path(signals.transcripts[-1]).with_name(f"{Path(session).name}.jsonl")
+    if signals.began_at < updated / 1000 < time.time() - _UNANNOUNCED and transcript.exists():
+        signals.in_session(session, str(transcript))
 
 
 def hear_subagents(signals: Signals) -> None:

@@ -55,6 +55,11 @@ class RunFiles:
         self.link = place.run_folder / "link"
 
 
+def config_folder(place: Placement) -> Path:
+    environment = place.environment
+    return Path(environment.get("CLAUDE_CONFIG_DIR") or f"{environment.get('HOME', '')}/.claude")
+
+
 def hook_script(place: Placement) -> str:
     files = RunFiles(place)
     permit = [sys.executable, "-I", "-S", str(Path(__file__).with_name("permit_note.py"))]

@@ -7,7 +7,9 @@ from pathlib import Path
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.options import values_of
 from nezuban_supervisor.drivers.rows import Row, table
+from nezuban_supervisor.tmux.keyboard import Keyboard, keyboard_with
 
+_CLEARS = ("move_line_end", "kill_line_start", "delete_backward", "delete_forward")
 _SYSTEM_FILE = Path("/etc/codex/config.toml")
 
 
@@ -45,6 +47,18 @@ class CodexConfig:
             if value is not None:
                 return value
         return None
+
+    def keyboard(self) -> Keyboard:
+        """An action that `[tui.keymap]` names has those keys alone."""
+        bound: dict[str, list[str]] = {}
+        for layer in self._layers:
+            keymap = table(table(layer.get("tui")).get("keymap"))
+            for context in ("global", "chat", "editor", "composer"):
+                for action, keys in table(keymap.get(context)).items():
+                    bound[action] = list(map(str, keys if isinstance(keys, list) else [keys]))
+        submits = bound.pop("submit", ["enter"])
+        rebound = [key for action, keys in bound.items() if action not in _CLEARS for key in keys]
+        return keyboard_with(submits=submits, rebound=[*rebound, "enter"])
 
 
 def _project_folders(folder: Path) -> list[Path]:

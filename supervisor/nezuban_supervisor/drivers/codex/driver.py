@@ -12,6 +12,7 @@ from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.drivers.start_record import read_start, start_file
 from nezuban_supervisor.drivers.traits import Traits
 from nezuban_supervisor.processes.sweep import RUN_VARIABLE
+from nezuban_supervisor.tmux.typist import Editor
 
 
 class CodexDriver(Driver):
@@ -54,6 +55,12 @@ class CodexDriver(Driver):
             _read_on(place, signals)
         elif session:  # not yet `heard`: the pane must show that start-up is over
             signals.sessions.append(session)
+
+    def editor(self, place: Placement) -> Editor:
+        return Editor(keyboard=CodexConfig(place).keyboard())
+
+    def escape_mentions(self, place: Placement, text: str) -> str:  # noqa: ARG002
+        return text  # it attaches nothing for an @
 
     def first_steps(self, place: Placement) -> list[str]:
         config = CodexConfig(place)

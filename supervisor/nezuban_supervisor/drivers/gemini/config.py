@@ -6,7 +6,15 @@ from pathlib import Path
 
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.rows import Row, parse, table
+from nezuban_supervisor.tmux.keyboard import Keyboard, keyboard_with
 
+_NEEDED = (
+    "input.submit",
+    "cursor.end",
+    "edit.deleteLeftAll",
+    "edit.deleteLeft",
+    "edit.deleteRight",
+)
 _STRING_OR_COMMENT = re.compile(rb'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
@@ -17,10 +25,31 @@ def gemini_home(place: Placement) -> Path:
 
 def read_json(path: Path) -> Row:
     """Empty if it cannot be read: Gemini CLI itself says what is wrong with it."""
+    return parse(_without_comments(path)) or {}
+
+
+def _without_comments(path: Path) -> bytes:
     try:
-        return parse(_STRING_OR_COMMENT.sub(lambda m: m[1] or b"", path.read_bytes())) or {}
+        return _STRING_OR_COMMENT.sub(lambda m: m[1] or b"", path.read_bytes())
     except OSError:
-        return {}
+        return b""
+
+
+def read_keyboard(place: Placement) -> Keyboard:
+    """Each entry adds keys to a command or, with a leading minus, takes them from it."""
+    entries = parse(b'{"all": %b\n}' % _without_comments(gemini_home(place) / "keybindings.json"))
+    listed = table(entries).get("all")
+    submits, rebound = [], []
+    for entry in map(table, listed if isinstance(listed, list) else []):
+        command, keys = str(entry.get("command")), entry.get("keys")
+        named = [
+            str(key) for key in (entry.get("key"), *(keys if isinstance(keys, list) else ())) if key
+        ]
+        if command == "input.submit":
+            submits += named
+        elif command.startswith("-") == (command.removeprefix("-") in _NEEDED):
+            rebound += named
+    return keyboard_with(submits=submits, rebound=rebound)
 
 
 class GeminiConfig:

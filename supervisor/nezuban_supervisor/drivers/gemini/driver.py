@@ -13,9 +13,10 @@ from pathlib import Path
 
 from nezuban_supervisor.drivers import tail
 from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
-from nezuban_supervisor.drivers.gemini.config import GeminiConfig, gemini_home
+from nezuban_supervisor.drivers.gemini.config import GeminiConfig, gemini_home, read_keyboard
 from nezuban_supervisor.drivers.gemini.finding import ChatFinder
 from nezuban_supervisor.drivers.gemini.listening import hear_row, without_replays
+from nezuban_supervisor.drivers.gemini.mentions import escape_mentions
 from nezuban_supervisor.drivers.gemini.policy import policy
 from nezuban_supervisor.drivers.options import values_of
 from nezuban_supervisor.drivers.signals import Signals
@@ -23,6 +24,7 @@ from nezuban_supervisor.drivers.start_record import read_start, start_file
 from nezuban_supervisor.drivers.traits import Traits
 from nezuban_supervisor.errors import BadSettingError
 from nezuban_supervisor.screen.rules import State
+from nezuban_supervisor.tmux.typist import Editor
 
 _LOADS_WITHIN = 60.0
 _SESSION_OPTIONS = ("-r", "--resume", "--session-id", "--session-file")
@@ -35,7 +37,6 @@ class GeminiDriver(Driver):
         command=("gemini",),
         resume=("--resume", "{session}"),
         multiline=True,
-        command_prefixes=("/", "!", "?"),
     )
 
     def __init__(self, traits: Traits) -> None:
@@ -88,9 +89,11 @@ class GeminiDriver(Driver):
         loading = start.reopens and not signals.heard and time.time() - start.at < _LOADS_WITHIN
         signals.status = State.BUSY if loading else None
 
-    def as_command(self, text: str) -> str:
-        # A space closes the list of completions, from which Enter would take a stale one: /clear.
-        return f"{text} "
+    def editor(self, place: Placement) -> Editor:
+        return Editor(keyboard=read_keyboard(place))
+
+    def escape_mentions(self, place: Placement, text: str) -> str:
+        return escape_mentions(text, (place.folder, place.inbox, _context_folder(place)))
 
     def first_steps(self, place: Placement) -> list[str]:
         config, steps = GeminiConfig(place), super().first_steps(place)

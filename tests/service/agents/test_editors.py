@@ -1,0 +1,141 @@
+"""The person's editor mode, key bindings and window do not turn our keys into something else."""
+
+import fcntl
+import json
+import os
+import pty
+import struct
+import termios
+
+import pytest
+
+from nezuban_supervisor.polling import poll
+from tests.service.agents.talk import ask, flushes, heard, start
+from tests.support.site import until
+
+pytestmark = pytest.mark.agent
+
+
+def change_json(path, change):
+    settings = json.loads(path.read_text())
+    change(settings)
+    path.write_text(json.dumps(settings))
+
+
+def add_to_codex_config(home, text):
+    with (home / ".codex" / "config.toml").open("a") as config:
+        config.write(text)
+
+
+def use_vim(home, agent):
+    if agent == "codex":
+        add_to_codex_config(home, "\n[tui]\nvim_mode_default = true\n")
+    elif agent == "gemini":
+        change_json(home / ".gemini/settings.json", lambda s: s["general"].update(vimMode=True))
+    else:
+        change_json(home / ".claude.json", lambda s: s.update(editorMode="vim"))
+
+
+def bind_claude(home, bindings):
+    (home / ".claude").mkdir(exist_ok=True)
+    document = {"bindings": [{"context": "Chat", "bindings": bindings}]}
+    (home / ".claude" / "keybindings.json").write_text(json.dumps(document))
+
+
+def make_enter_a_newline(home, agent, submit):
+    if agent == "codex":
+        keymap = f'composer.submit = "{submit}"\neditor.insert_newline = "enter"\n'
+        add_to_codex_config(home, f"\n[tui.keymap]\n{keymap}")
+    elif agent == "gemini":
+        bindings = [("-input.submit", "enter"), ("input.newline", "enter")]
+        bindings += [("-input.newline", submit), ("input.submit", submit)]
+        entries = [{"command": command, "key": key} for command, key in bindings]
+        (home / ".gemini" / "keybindings.json").write_text(json.dumps(entries))
+    else:
+        bind_claude(home, {"enter": "chat:newline", submit: "chat:submit"})
+
+
+@pytest.mark.parametrize("agent", ["claude", "claude-2.0", "codex", "gemini"])
+def test_in_vims_normal_mode_a_message_goes_and_a_draft_comes_back(site, house, agent):
+    stub = house(agent)
+    use_vim(site.user_home, agent)
+    start(site)
+    ask(site, stub, "an idea")
+    leave_insert_mode(site)
+    ask(site, stub, "dd is not a command here")
+    if "INSERT" not in site.screen():
+        site.press("i")
+        site.wait_to_see("INSERT")
+    site.type("first line\nsecond line")
+    site.wait_for("draft")
+    leave_insert_mode(site)
+
+    record = site.json("flush-now")
+
+    assert (record["outcome"], record["restarted"]) == ("saved", True)
+    site.wait_to_see("second line")
+    site.wait_for("draft")
+    site.press("Enter")
+    until(lambda: len(heard(stub)) == 3)
+    assert heard(stub) == ["an idea", "dd is not a command here", "first line\nsecond line"]
+
+
+def leave_insert_mode(site):
+    if "INSERT" in site.screen():
+        site.press("Escape")
+    until(lambda: "INSERT" not in site.screen(), "normal mode")
+
+
+@pytest.mark.parametrize(
+    ("agent", "submit"),
+    [
+        ("claude", "meta+enter"),
+        ("claude", "ctrl+enter"),
+        ("claude", "ctrl+x enter"),
+        ("codex", "ctrl-enter"),
+        ("gemini", "ctrl+enter"),
+    ],
+)
+def test_the_persons_own_submit_key_is_used(site, house, agent, submit):
+    stub = house(agent)
+    make_enter_a_newline(site.user_home, agent, submit)
+    start(site)
+
+    ask(site, stub, "two\nlines")
+
+    assert site.json("flush-now", "--no-restart")["outcome"] == "saved"
+    assert heard(stub) == ["two\nlines"]
+
+
+def test_with_no_submit_key_nothing_is_typed_and_doctor_says_so(site, house):
+    house("claude")
+    bind_claude(site.user_home, {"enter": "chat:newline"})
+    start(site)
+
+    refusal = site.run("send", "main", "hello", status=3)
+
+    assert "no key to submit with" in " ".join(refusal.stderr.split())
+    assert "hello" not in site.screen()
+    assert "Bind Enter" in " ".join(site.run("doctor", status=None).stdout.split())
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_a_flush_saves_with_a_phone_attached_at_40_by_10(site, house, agent):
+    stub = house(agent)
+    start(site)
+    ask(site, stub, "an idea")
+    phone, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("HHHH", 10, 40, 0, 0))
+    attach = ["tmux", "-S", str(site.home.tmux_socket), "attach"]
+    client = site.spawn(attach, stdin=terminal, stdout=terminal, env={**site.env, "TERM": "xterm"})
+    until(lambda: site.tmux("display", "-p", "-t", "=main:", "#{window_width}") == "40\n")
+    site.call("roll_over", name="main", order={"restart": False})
+    until(lambda: site.status()["rollover"])
+    poll(lambda: site.status()["rollover"]["outcome"], 15)  # it may have to wait for the detach
+
+    client.kill()
+    os.close(phone)
+
+    assert site.ended("manual")["outcome"] == "saved"
+    assert len(flushes(stub)) == 1
+    site.wait_for("idle")
