@@ -63,9 +63,9 @@ def test_in_vims_normal_mode_a_message_goes_and_a_draft_comes_back(site, house, 
     ask(site, stub, "an idea")
     leave_insert_mode(site)
     ask(site, stub, "dd is not a command here")
-    if "INSERT" not in site.screen():
+    if not is_inserting(site):
         site.press("i")
-        site.wait_to_see("INSERT")
+        until(lambda: is_inserting(site), "insert mode")
     site.type("first line\nsecond line")
     site.wait_for("draft")
     leave_insert_mode(site)
@@ -80,10 +80,14 @@ def test_in_vims_normal_mode_a_message_goes_and_a_draft_comes_back(site, house, 
     assert heard(stub) == ["an idea", "dd is not a command here", "first line\nsecond line"]
 
 
+def is_inserting(site):
+    return "INSERT" in site.screen().replace("for INSERT mode", "")
+
+
 def leave_insert_mode(site):
-    if "INSERT" in site.screen():
+    if is_inserting(site):
         site.press("Escape")
-    until(lambda: "INSERT" not in site.screen(), "normal mode")
+    until(lambda: not is_inserting(site), "normal mode")
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_a_message_that_a_hook_blocks_is_set_aside_and_the_next_goes(claude, api
 
 def test_a_message_whose_hook_event_is_lost_is_proved_by_the_transcript(claude, api, site):
     claude().talk("an idea")
-    (spool,) = (path for path in site.home.run_of("main").iterdir() if path.name == "spool")
+    spool = site.home.run_of("main") / "events"
     spool.rename(spool.with_name("elsewhere"))
     spool.write_text("")
 

@@ -36,3 +36,12 @@ def test_settings_of_the_wrong_shape_are_refused_with_the_place(place, opening, 
 
     with pytest.raises(BadSettingError, match=rf"\$\.{fault}.* Mend the file"):
         load_kit("demo").driver.launch(place, opening)
+
+
+def test_a_rules_file_says_how_a_session_is_reopened(place, opening, tmp_path):
+    (tmp_path / "claude.toml").write_text('[launch]\nresume = ["-r", "{session}", "--fork-session"]')
+    driver = load_kit("claude", folder=tmp_path).driver
+
+    argv = driver.launch(replace(place, command=("true",)), replace(opening, resume="s1")).argv
+
+    assert list(argv[-3:]) == ["-r", "s1", "--fork-session"]
