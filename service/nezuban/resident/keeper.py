@@ -19,6 +19,7 @@ from nezuban.resident.performer import Performer
 from nezuban.resident.prompter import Prompter
 from nezuban.resident.resident import Resident
 from nezuban.resident.watcher import Watcher
+from nezuban.resident.window import WindowHold
 from nezuban_supervisor.rollover.events import Sight, Turn
 from nezuban_supervisor.rollover.state import After, Outcome, Phase, Rollover, Trigger
 from nezuban_supervisor.screen.rules import State
@@ -43,6 +44,7 @@ class Keeper:
         self._busy_since: float | None = None
         self._rescue_at = 0.0
         self._chores = Chores(resident)
+        self._window = WindowHold(resident, self.watcher)
         self._wanted: Trigger | None = None
 
     def open(self) -> None:
@@ -132,6 +134,7 @@ class Keeper:
         self.sight = sight
         if not sight.alive:
             return False
+        self._window.review(rollover, sight)
         # Between two prompts there is time for a draft to go back, and the person to speak.
         idling = rollover.phase is Phase.WAITING and rollover.policy.by_clock
         if idling or rollover.phase is Phase.BRIEFING:
@@ -156,6 +159,7 @@ class Keeper:
         resident, marks, now = self.resident, self.resident.marks, self.resident.clock()
         with suppress(OSError):
             resident.kit.driver.expect_note(resident.place, None)
+        self._window.release()
         renewed = rollover.stopped or rollover.cleared
         if renewed or (rollover.outcome is Outcome.SKIPPED and not self.sight.has_news):
             marks.owed_at = None

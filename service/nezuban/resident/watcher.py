@@ -78,12 +78,15 @@ class Watcher:
         run.own_since, self._resting = None, False
         run.spoke_at = run.changed_at = self._resident.clock()
 
+    @property
+    def box_is_cut_off(self) -> bool:
+        box = self.reading.box
+        return not box.whole if box else self.reading.state is State.UNKNOWN
+
     def _undo_small_window(self, run: Run, facts: PaneFacts) -> None:
         """A phone that has left may have left too little room to read the box."""
-        box = self.reading.box
-        unreadable = not box.whole if box else self.reading.state is State.UNKNOWN
         with suppress(TmuxError):
-            if unreadable and self._resident.pane.regain_size(facts):
+            if self.box_is_cut_off and self._resident.pane.regain_size(facts):
                 run.own_since = self._resident.clock()
 
     def _capture(self, run: Run) -> Screen | None:

@@ -188,22 +188,34 @@ class Pane:
         self._resize(WIDTH, HEIGHT)
         return True
 
-    @contextmanager
-    def enlarged(self) -> Iterator[None]:
+    def pin_size(self) -> None:
         """Hold the usual size against an attached phone, whose screen may not show a whole box."""
         self._server.run("resize-window", "-t", self.id, "-x", str(WIDTH), "-y", str(HEIGHT))
+
+    def unpin_size(self) -> None:
+        self._server.run("set", "-w", "-u", "-t", self.id, "window-size")
+
+    @contextmanager
+    def enlarged(self) -> Iterator[None]:
+        self.pin_size()
         try:
             yield
         finally:
-            self._resize(WIDTH, HEIGHT)
+            self.unpin_size()
 
     @contextmanager
     def widened(self, facts: PaneFacts) -> Iterator[None]:
-        self._server.run("resize-window", "-t", self.id, "-x", str(_WIDE))
+        before = self._server.run(
+            "show", "-wv", "-t", self.id, "window-size",
+            ";", "resize-window", "-t", self.id, "-x", str(_WIDE),
+        )  # fmt: skip
         try:
             yield
         finally:
-            self._resize(facts.width, facts.height)
+            if facts.attached and before.strip() == "manual":
+                self.pin_size()
+            else:
+                self._resize(facts.width, facts.height)
 
     def _resize(self, width: int, height: int) -> None:
         # resize-window pins the size; unpinning lets the next client have its own again.

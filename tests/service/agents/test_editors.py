@@ -6,10 +6,11 @@ import os
 import pty
 import struct
 import termios
+import threading
+from contextlib import suppress
 
 import pytest
 
-from nezuban_supervisor.polling import poll
 from tests.service.agents.talk import ask, flushes, heard, start
 from tests.support.site import until
 
@@ -131,15 +132,24 @@ def test_a_flush_saves_with_a_phone_attached_at_40_by_10(site, house, agent):
     phone, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("HHHH", 10, 40, 0, 0))
     attach = ["tmux", "-S", str(site.home.tmux_socket), "attach"]
+    threading.Thread(target=drain, args=[phone], daemon=True).start()
     client = site.spawn(attach, stdin=terminal, stdout=terminal, env={**site.env, "TERM": "xterm"})
-    until(lambda: site.tmux("display", "-p", "-t", "=main:", "#{window_width}") == "40\n")
-    site.call("roll_over", name="main", order={"restart": False})
-    until(lambda: site.status()["rollover"])
-    poll(lambda: site.status()["rollover"]["outcome"], 15)  # it may have to wait for the detach
+    until(lambda: width(site) == 40)
 
+    record = site.json("flush-now")
+
+    assert (record["outcome"], record["briefed"], len(flushes(stub))) == ("saved", True, 1)
+    until(lambda: width(site) == 40, "the phone's own size")
     client.kill()
-    os.close(phone)
-
-    assert site.ended("manual")["outcome"] == "saved"
-    assert len(flushes(stub)) == 1
+    os.close(terminal)
     site.wait_for("idle")
+
+
+def width(site):
+    return int(site.tmux("display", "-p", "-t", "=main:", "#{window_width}"))
+
+
+def drain(phone):
+    with suppress(OSError), open(phone, "rb", buffering=0) as screen:  # noqa: PTH123 - a descriptor
+        while screen.read(65536):
+            pass
