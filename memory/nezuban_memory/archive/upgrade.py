@@ -21,8 +21,8 @@ from nezuban_memory.transcripts import typed
 from nezuban_memory.transcripts.records import Kind
 
 _CANDIDATES = """
-    SELECT entries.id, key, kind, entries.name, entries.time, layer, body, turn, agent FROM entries
-    JOIN turns ON turns.id = turn JOIN sessions ON sessions.id = session
+    SELECT entries.id, key, kind, entries.name, entries.time, layer, body, turn, agent, cwd
+    FROM entries JOIN turns ON turns.id = turn JOIN sessions ON sessions.id = session
     WHERE body NOTNULL AND kind IN ('person', 'event', 'system', 'tool_result')
     AND NOT forgotten AND agent != 'companion' ORDER BY entries.id
 """
@@ -56,16 +56,16 @@ def correct_words(conn: sqlite3.Connection) -> None:
 
 
 def _find(conn: sqlite3.Connection) -> Iterator[tuple[int, _Found]]:
-    for entry, key, kind, name, time, layer, body, turn, agent in conn.execute(_CANDIDATES):
+    for entry, key, kind, name, time, layer, body, turn, agent, cwd in conn.execute(_CANDIDATES):
         text = unpack(body)
-        words = _words_in(agent, kind, name, text)
+        words = _words_in(agent, cwd, kind, name, text)
         if words.strip() and words != text and (kind == Kind.PERSON or not is_ours(words)):
             yield turn, _Found(mask(words), entry, key, kind, time, layer, agent)
 
 
-def _words_in(agent: str, kind: str, name: str, text: str) -> str:
+def _words_in(agent: str, cwd: str, kind: str, name: str, text: str) -> str:
     if kind == Kind.PERSON:
-        return typed.as_typed(text)
+        return typed.as_typed(text, agent, cwd, first_release=True)
     if agent == "claude" and kind == Kind.TOOL_RESULT:
         return typed.rejection_words(text) or typed.claude_answers(text)
     if agent == "claude":

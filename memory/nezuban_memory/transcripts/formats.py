@@ -69,14 +69,14 @@ def read_entries(row: Row, reading: Reading) -> list[Entry]:
         entries.insert(0, replace(said[0], text="\n\n".join(entry.text for entry in said)))
     if entries and time:
         reading.time = time
-    return [each for entry in entries for each in _with_own_words(entry)]
+    return [each for entry in entries for each in _with_own_words(entry, reading)]
 
 
-def _with_own_words(entry: Entry) -> list[Entry]:
+def _with_own_words(entry: Entry, reading: Reading) -> list[Entry]:
     """The entry, with what the person typed as a message that holds nothing else."""
     typed = entry.typed if entry.typed.strip() else ""
     if entry.kind is Kind.PERSON:
-        words = as_typed(typed or entry.text)
+        words = as_typed(typed or entry.text, reading.agent, reading.cwd)
         if words == entry.text:
             return [entry]
         message = replace(entry, text=words, origin=entry_hash(entry))

@@ -8,6 +8,8 @@ import re
 
 import msgspec
 
+from nezuban_memory.transcripts.escapes import without_escapes
+
 _PASTE = re.compile(
     r'^<pasted_content id="([\w-]{1,40})">\n?(.*?)(?:(</pasted_content(?: id="\1")?>)|\Z)',
     re.DOTALL | re.MULTILINE,
@@ -20,12 +22,6 @@ _GOAL = re.compile(
     r'<codex_internal_context source="user_goal">\nUser set the goal: "(.*)"\n'
     r"User set goal status: .{1,40}\n</codex_internal_context>",
     re.DOTALL,
-)
-# What a driver's `disarm` adds, so that the agent takes a message as words.
-_DISARMING = re.compile(
-    r"\A\\(?=[/!#&?$]|(?:exit|quit|:w?q!?)\s*\Z)"
-    r"|(?<![\w\\])(?<!\b[a-z]:)\\(?=@\S)",
-    re.IGNORECASE,
 )
 _COMMAND = re.compile(r"<command-name>(/[^<\s]{1,200})</command-name>")
 _UNKNOWN_COMMAND = "Args from unknown skill: "
@@ -61,13 +57,15 @@ class _GeminiAnswers(msgspec.Struct):
     answers: dict[str, str]
 
 
-def as_typed(message: str) -> str:
+def as_typed(message: str, agent: str, folder: str, *, first_release: bool = False) -> str:
     """A message of the person's without an agent's tags, and without nezuban's backslashes."""
     if goal := _GOAL.fullmatch(message):
         return f"/goal {goal[1]}"
     words = channel_words(message) if message.rstrip().endswith("</channel>") else ""
-    words = words or _without_paste_tags(message)
-    return _DISARMING.sub("", words) if words.strip() else message
+    words = words or without_escapes(
+        _without_paste_tags(message), agent, folder, first_release=first_release
+    )
+    return words if words.strip() else message
 
 
 def _without_paste_tags(message: str) -> str:

@@ -127,30 +127,56 @@ def test_gemini_gives_what_was_typed_and_keeps_its_expansion_as_detail(folder, t
 
 
 @pytest.mark.parametrize(
-    ("recorded", "typed"),
+    ("agent", "recorded", "typed"),
     [
         *(
-            (f"\\{text}", text)
-            for text in ("/clear", "!ls", "# x", "& y", "?", "$x", "Exit", ":wq!")
+            ("claude", f"\\{text}", text)
+            for text in ("/clear", "!ls", "# 見出し", "& y", "Exit", ":wq!", "\u200b /clear")
         ),
-        ("\\@a.txt and (\\@b) 見て。\\@c", "@a.txt and (@b) 見て。@c"),
-        (f"look: {pasted('a')}\n and{pasted('b')}", "look: \na\n and\nb"),
-        (pasted("x <\\/pasted_content> y"), "x </pasted_content> y"),
-        *(
-            (text, text)
-            for text in (
-                *(
-                    "\\n is a newline",
-                    "\\exit now",
-                    "a \\/ b\n\\# c",
-                    "\\\\/x",
-                    "C:\\@dir",
-                    "\\\\@x",
-                ),
-                *('<pasted_content id="1">\nnever closed', f"what is {channel('this')}", "\nx\n"),
-            )
+        (
+            "claude",
+            "\\@a.txt, \\@src. 見て。\\@srcを \u200b\\@~",
+            "@a.txt, @src. 見て。@srcを \u200b@~",
         ),
+        ("claude", f"look: {pasted('a')}\n and{pasted('b')}", "look: \na\n and\nb"),
+        ("claude", pasted("x <\\/pasted_content> y"), "x </pasted_content> y"),
+        ("claude", pasted("1\nsee \\@a.txt "), "1\nsee @a.txt"),
+        ("claude", channel("\\/x \\@a.txt"), "\\/x \\@a.txt"),
+        *(("claude", f"{text} ", text) for text in ("?", "take 2", "on :80", "C:\\", "a\n$x")),
+        ("codex", "\\/new ", "/new"),
+        ("gemini", "\\? me\\@kiln.jp (\\@property) 見て\\@a", "? me@kiln.jp (@property) 見て@a"),
+        ("gemini", "\\quit", "quit"),
     ],
 )
-def test_only_what_was_added_to_a_message_is_taken_off(recorded, typed):
-    assert as_typed(recorded) == typed
+def test_what_was_added_to_a_message_is_taken_off(tmp_path, agent, recorded, typed):
+    (tmp_path / "src").mkdir()
+
+    assert as_typed(recorded, agent, str(tmp_path)) == typed
+
+
+@pytest.mark.parametrize(
+    ("agent", "text"),
+    [
+        *(
+            (agent, text)
+            for agent in ("claude", "codex", "gemini")
+            for text in (
+                *("\\n is a newline", "\\exit now", "a \\/ b\n\\# c", "\\\\/x", "\\$HOME"),
+                *("C:\\@dir", "\\\\@a.txt", "e.g.\\@ this", "a word ", "two: spaces:  ", "\nx\n"),
+                *('<pasted_content id="1">\nnever closed', f"what is {channel('this')}"),
+            )
+        ),
+        ("claude", "my $r = \\@list; f(\\@a, \\@b); \\@ifnextchar[{a.b} me\\@kiln.jp"),
+        ("claude", "\\? is a literal"),
+        ("codex", "\\# and \\@a.txt"),
+        ("gemini", "\\# is a literal"),
+    ],
+)
+def test_the_persons_own_backslashes_and_tags_are_kept(tmp_path, agent, text):
+    assert as_typed(text, agent, str(tmp_path)) == text
+
+
+def test_what_the_first_release_escaped_is_the_same_for_every_agent():
+    for agent in ("codex", "gemini"):
+        typed = as_typed("\\@a.txt me\\@kiln.jp", agent, "", first_release=True)
+        assert typed == "@a.txt me\\@kiln.jp"

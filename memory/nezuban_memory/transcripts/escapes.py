@@ -1,0 +1,55 @@
+r"""Take off what a driver's `disarm` adds so that an agent takes a message as words.
+
+A transcript does not say who typed a backslash. One counts as nezuban's only where that agent's
+driver would put it, so `f(\@list)` and `\$HOME` stay as they are.
+"""
+
+import os
+import re
+
+_INVISIBLE = (
+    r"\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    r"\ufe00-\ufe0f\ufeff\uffa0\U000e0001-\U000e007f"
+)
+_GAP = rf"[\s{_INVISIBLE}]*"
+_COMMANDS = {
+    "claude": rf"[/!#&]|(?:exit|quit|:w?q!?){_GAP}\Z",
+    "codex": "[/!]",
+    "gemini": rf"[/!?]|(?:exit|quit){_GAP}\Z",
+}
+_ANY_AGENTS_COMMANDS = rf"[/!]|(?:exit|quit){_GAP}\Z"
+_AT_A_WORDS_START = re.compile(rf"(?<![^\s。、？！])([{_INVISIBLE}]{{0,8}})\\@(?=(\S{{1,1000}}))")
+_AT_ANYWHERE = re.compile(r"(?<!\\)(?<!\b[A-Za-z]:)\\@(?=[^\s,;!?()\[\]{}'`])")
+_IDENTIFIER = re.compile(r"([\w$@]*)(?:[{(\[].*|[,.;:!?)\]}]*)", re.ASCII)
+
+
+def without_escapes(message: str, agent: str, folder: str, *, first_release: bool = False) -> str:
+    """`folder` is where the agent worked. Release 0.1.0 escaped an @ alike for every agent."""
+    commands = _COMMANDS.get(agent, _ANY_AGENTS_COMMANDS)
+    if re.match(rf"\\{_GAP}(?:{commands})", message, re.IGNORECASE):
+        message = message[1:]
+    if first_release or agent not in {"codex", "gemini"}:
+        message = _AT_A_WORDS_START.sub(
+            lambda at: at[0] if _is_code(at[2], folder) else f"{at[1]}@", message
+        )
+    elif agent == "gemini":
+        message = _AT_ANYWHERE.sub("@", message)
+    return _without_closing_space(message)
+
+
+def _is_code(mention: str, folder: str) -> bool:
+    """A bare name, as in Perl or TeX, that is no file's. What looks like a path may be gone."""
+    bare = _IDENTIFIER.fullmatch(mention)
+    if bare is None:
+        return False
+    path = f"{folder}/{bare[1] or mention}"
+    return not (folder and os.path.exists(path))  # noqa: PTH110 - never raises
+
+
+def _without_closing_space(message: str) -> str:
+    """It follows a last word for which the agent would open a menu, or that it takes for a key."""
+    words = message.removesuffix(" ")
+    if words == message or not words[-1:].strip():
+        return message
+    is_key = len(words) == 1 or words[-1].isdigit()
+    return words if is_key or re.search(r"[@:$/#\\]", words.rsplit(maxsplit=1)[-1]) else message
