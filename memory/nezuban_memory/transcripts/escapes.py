@@ -28,12 +28,12 @@ def without_escapes(message: str, agent: str, folder: str, *, first_release: boo
     commands = _COMMANDS.get(agent, _ANY_AGENTS_COMMANDS)
     if re.match(rf"\\{_GAP}(?:{commands})", message, re.IGNORECASE):
         message = message[1:]
-    if first_release or agent not in {"codex", "gemini"}:
+    if agent == "gemini" and not first_release:
+        message = _AT_ANYWHERE.sub("@", message)
+    else:
         message = _AT_A_WORDS_START.sub(
             lambda at: at[0] if _is_code(at[2], folder) else f"{at[1]}@", message
         )
-    elif agent == "gemini":
-        message = _AT_ANYWHERE.sub("@", message)
     return _without_closing_space(message)
 
 

@@ -168,7 +168,7 @@ def test_what_was_added_to_a_message_is_taken_off(tmp_path, agent, recorded, typ
         ),
         ("claude", "my $r = \\@list; f(\\@a, \\@b); \\@ifnextchar[{a.b} me\\@kiln.jp"),
         ("claude", "\\? is a literal"),
-        ("codex", "\\# and \\@a.txt"),
+        ("codex", "\\# and me\\@kiln.jp"),
         ("gemini", "\\# is a literal"),
     ],
 )

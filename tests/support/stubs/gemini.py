@@ -75,6 +75,9 @@ def _reply(exchange, body, word, argument):
         # opencode has its own names for the tool and its path.
         name, key = ("write", "filePath") if "write" in tools else ("write_file", "file_path")
         return _call(name, **{key: argument}, content=f"{file_text(word)}\n")
+    if word == "TOOL":
+        name, arguments = argument.split(" ", 1)
+        return _call(name, **json.loads(arguments))
     calls = {
         "SEARCH": _call("mcp_nezuban_search", query=argument),
         "BASH": _call("bash", command="sleep 4", description="wait"),

@@ -8,6 +8,7 @@
     E400 E401 E429 E500    fail with that status
     RUN:command            run the rest of the line in a shell
     SEARCH:words           call the `search` tool of nezuban's MCP server
+    TOOL:name json         call any tool
 
 Each stub names a few more of its own. Anything else gets "OK." at once.
 """
@@ -40,7 +41,7 @@ class KeywordStub(Stub):
     def keyword(self, script):
         """The first keyword and its argument, or two empty strings."""
         match = re.search(
-            r"\b(?:(SAY|RUN|SEARCH):(.*)|(WRITE|NOTE):(\S+)|(SLOW|SHELL)(\d*)\b|(E)(40[01]|429|500)\b"
+            r"\b(?:(SAY|RUN|SEARCH|TOOL):(.*)|(WRITE|NOTE):(\S+)|(SLOW|SHELL)(\d*)\b|(E)(40[01]|429|500)\b"
             rf"|(STREAM|DRIP|THINK|TRICKY|HANG|{self.OWN_KEYWORDS})()\b)",
             script,
         )

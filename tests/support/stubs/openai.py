@@ -66,6 +66,9 @@ def _reply(exchange, word, argument, *, background):
         _call(exchange, cmd=argument, yield_time_ms=30000)
     elif word == "SEARCH":
         _call(exchange, {"namespace": "mcp__nezuban", "name": "search"}, query=argument)
+    elif word == "TOOL":
+        name, arguments = argument.split(" ", 1)
+        _call(exchange, {"name": name}, **json.loads(arguments))
     elif word == "ESCALATE":
         _call(
             exchange,
