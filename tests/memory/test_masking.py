@@ -1,7 +1,14 @@
+import random
+import re
+
 import pytest
 
+from benchmarks.masking import lines_of, missed, spoiled, unmarked
+from nezuban_memory.errors import RefusalError
+from nezuban_memory.ledger.candidates import propose
+from nezuban_memory.ledger.entries import Wording
 from nezuban_memory.masking import MASK, mask
-from tests.memory.talk import KEY
+from tests.memory.talk import KEY, NOW
 
 BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC"
 BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
@@ -32,6 +39,15 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
         ("AWS_SECRET_ACCESS_KEY={}", "wJalr/K7MDENG+bPx"),
         ("İ export TOKEN='{}'", "abc123xyz"),
         ("パスワード：{}です", "hunter2"),
+        ("パスワード：　{}", "hunter2"),
+        ('os.environ["API_KEY"] = "{}"', "q8Zr2LmX0v"),
+        ('api_key: str = "{}"', "q8Zr2LmX0v"),
+        ("SECRET_KEY_BASE={}", "9b1f6c0e"),
+        ("curl -u admin:{} https://example.com", "swordfish"),
+        pytest.param("API_KEY={} make", "aB3" * 2000, id="long bare value"),
+        pytest.param('{{"api_key": "{}"}}', "aB3" * 1000, id="long quoted value"),
+        ('password = "{}"', r"say\"when1"),
+        ('cut off: password = "{}', "hunter2"),
     ],
 )
 def test_a_secret_goes_and_the_words_around_it_stay(text, secret):
@@ -49,6 +65,7 @@ def test_a_secret_goes_and_the_words_around_it_stay(text, secret):
         "password=$PASSWORD",
         "def login(user='', passwd='', acct=''):",
         "sort_key=created_at",
+        "session_id: 0c5d1e7a-3b2f-4a91-8c6d-5e4f3a2b1c0d",
         "The secret: patience.",
         "a task-runner-with-a-very-long-name-2",
         "https://example.com:8080/a@b",
@@ -60,6 +77,48 @@ def test_code_and_prose_are_left_alone(text):
     assert mask(text) == text
 
 
-@pytest.mark.parametrize("piece", ["sk-", "-eyJ", "://a:", "token ", BEGIN, "password='"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "max_token=4096",
+        "test_login_pass: FAILED",
+        "password: Option<String>",
+        "Password: must be 12 characters",
+    ],
+)
+def test_the_ledger_takes_ordinary_text_under_a_name_like_a_secrets(folder, text):
+    assert propose(folder, Wording(content=text), NOW).content == text
+
+
+def test_the_ledger_refuses_a_secret(folder):
+    with pytest.raises(RefusalError, match="key or password"):
+        propose(folder, Wording(content='os.environ["API_KEY"] = "q8Zr2LmX0v"'), NOW)
+
+
+@pytest.mark.parametrize("name", ["tuning"])
+def test_at_most_3_percent_of_secrets_are_missed_and_1_percent_of_lines_spoiled(name):
+    secret, ordinary = lines_of(name, "secret"), lines_of(name, "ordinary")
+    assert min(len(secret), len(ordinary)) >= 150
+    assert len(missed(secret)) <= 0.03 * len(secret), missed(secret)
+    assert len(spoiled(ordinary)) <= 0.01 * len(ordinary), spoiled(ordinary)
+
+
+def test_masking_jumbled_lines_twice_changes_nothing_more():
+    lines = [*map(unmarked, lines_of("tuning", "secret")), *lines_of("tuning", "ordinary")]
+    pieces = [re.findall(r"\w+|\W", line) for line in lines]
+    chance = random.Random(0)
+    changed = 0
+    for _ in range(5000):
+        parts = (
+            line[chance.randrange(2) : chance.randint(1, 12)] for line in chance.sample(pieces, 4)
+        )
+        text = chance.choice(["", " ", "\n"]).join(map("".join, parts))
+        once = mask(text)
+        assert mask(once) == once, text
+        changed += once != text
+    assert changed > 1000
+
+
+@pytest.mark.parametrize("piece", ["sk-", "-eyJ", "://a:", "token ", BEGIN, "password='", "パス"])
 def test_a_megabyte_of_near_misses_is_read_to_its_end(piece):
     assert mask(f"{piece * (1_000_000 // len(piece))}\n. {KEY}").endswith(f". {MASK}")
