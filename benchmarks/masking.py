@@ -15,7 +15,7 @@ from pathlib import Path
 from nezuban_memory.masking import MASK, mask
 
 SETS = Path(__file__).with_name("masking_lines")
-SECRET = re.compile("⟦(.*?)⟧")
+SECRET = re.compile("⟦(.*?)⟧", re.DOTALL)
 SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".rb", ".php", ".pm", ".sh", ".md"}
 
 

@@ -13,29 +13,29 @@ _ARGUMENT = r"""(?:\\?["'][^"'\n]{0,100}["']|[\w.$]{1,40}), ?"""
 _USER = r"""(?:\\?["'][^"'\n]{0,100}["']|[\w.$]{0,20}(?:user|name|login|email)), ?"""
 _USER_AND_PASSWORD = rf"(?: ?[=:] ?)?[(\[]{_USER}(?:some\()?{_STRING}"
 _PIPED_TO = r"(?:sudo )?chpasswd|sudo -s|[^\n|]{0,100}(?:password-stdin|--with-token|--stdin)"
-_WORD = r"""["']?(?P<secret>[^\s"'|>]{1,200}+)["']?"""
+_WORD = r"""["']?(?P<secret>[^\s"'|>]{1,200})(?![^\s"'|>])["']?"""
 # Under words that a text must hold: patterns for it in lower case, and what each place promises.
 _PLACES = {
     "://": (
-        (r"""://[^\s/:@]{0,200}+:(?P<secret>[^\s/"']{1,200})@""", Promise.PASSWORD),
-        (r"://(?P<secret>[\w-]{20,200}+)@", Promise.FAINT),
+        (r"""://[^\s/:@]{0,200}:(?P<secret>[^\s/"']{1,200})@""", Promise.PASSWORD),
+        (r"://(?P<secret>[\w-]{20,200})@", Promise.FAINT),
         (r"/bot\d{5,15}:(?P<secret>[\w-]{30,})", Promise.KEY),  # Telegram
-        (r"sig(?<=[?&-]sig)(?:nature)?=(?P<secret>[\w%+/=-]{20,}+)", Promise.FAINT),
+        (r"sig(?<=[?&-]sig)(?:nature)?=(?P<secret>[\w%+/=-]{20,})", Promise.FAINT),
     ),
     "hooks.slack.com/": ((r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})", Promise.KEY),),
     "/api/webhooks/": ((r"/api/webhooks/\d{5,30}/(?P<secret>[\w-]{20,})", Promise.KEY),),
-    "bearer ": ((r"bearer (?P<secret>[\w.~+/=-]{8,}+)", Promise.VAGUE),),
+    "bearer ": ((r"bearer (?P<secret>[\w.~+/=-]{8,})", Promise.VAGUE),),
     "auth": (
         (
             r"""authorization[\\"'\]]{0,3} ?(?:[:=,]|=>) {0,2}[\\"']{0,2}"""
-            r"(?:basic|token|bearer|bot|api-?key) (?P<secret>[\w.~+/=-]{8,}+)",
+            r"(?:basic|token|bearer|bot|api-?key) (?P<secret>[\w.~+/=-]{8,})",
             Promise.KEY,
         ),
         (rf"auth(?:enticate|entication)?{_USER_AND_PASSWORD}", Promise.PASSWORD),
     ),
     "cookie: ": (
         (
-            r"cookie: [^\n]{0,300}?(?:sess|sid)[\w.-]{0,20}=(?P<secret>[\w%+/=.-]{16,}+)",
+            r"cookie: [^\n]{0,300}?(?:sess|sid)[\w.-]{0,20}=(?P<secret>[\w%+/=.-]{16,})",
             Promise.FAINT,
         ),
     ),

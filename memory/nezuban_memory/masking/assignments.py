@@ -13,11 +13,11 @@ from nezuban_memory.masking.patterns import compiled
 from nezuban_memory.masking.values import is_secret
 
 _QUOTE = r"""\\{0,3}["'`]"""
-_SPACE = r"[ \t　]{0,40}+"
-_BREAK = r"(?>(?:\s|\\n){0,60})"
+_SPACE = r"[ \t　]{0,40}(?![ \t　])"
+_BREAK = r"(?:\s|\\n){0,60}(?!\s|\\n)"
 _TYPE = r"[\w&'.|?<>\[\], ]{1,50}?"
 _DECLARED = r"(?:string|text|\[\]byte|as\ string|\{\ get;[\w; ]{1,20}\})"  # Go, SQL, VB, C#
-_TAIL = r"(?>(?:[\w-]|\.(?=[a-z])|[ァ-ヶーｦ-ﾟａ-ｚ０-９]|番号){0,40})"
+_TAIL = r"(?:[\w-]|\.(?=[a-z])|[ァ-ヶーｦ-ﾟａ-ｚ０-９]|番号){0,40}"
 _FOR = r"\ (?:for|of|to|on)(?:\ [\w@.'%-]{1,30}){1,4}?(?=:|\ is\ |(?<=')\ =)"
 # What can stand between a name and its value. The group's name says which kind it was.
 _LINK = rf"""(?x)

@@ -6,9 +6,9 @@ from nezuban_memory.masking.patterns import compiled
 
 _JUDGED = 200  # of a bare value's characters; the rest is read only if it is a secret
 _BARE_CHARACTER = r"[!#-&*+\--:=?-Z^_a-z|~À-ÖØ-öø-ÿ０-９Ａ-Ｚａ-ｚ！＃-＆＊＋－＠＿]"
-_BARE = rf"{_BARE_CHARACTER}{{1,{_JUDGED}}}+"
-_BARE_REST = rf"{_BARE_CHARACTER}*+"
-_SHELL_WORD = r"[!#-&(-\[\]-_a-~]{1,200}+(?=\s|\\n|$)"
+_BARE = rf"{_BARE_CHARACTER}{{1,{_JUDGED}}}"
+_BARE_REST = rf"{_BARE_CHARACTER}*"
+_SHELL_WORD = r"[!#-&(-\[\]-_a-~]{1,200}(?=\s|\\n|$)"
 _NOT_CODE = r"(?=.*\d)(?=.*[A-Z])[^.:_/]+"  # P@ss(w0rd)x, but not f(1).x
 _OPENING = r"""(?:[bruBRfL@NE]|br|rb)?(\\{0,3}(?:"{3}|'{3}|["'`“‘「『＂]))"""
 _CLOSERS = str.maketrans("“‘「『", "”’」』")
