@@ -7,7 +7,9 @@ and ⏎ is a line break. Each FOLDER holds real source; the default is Python's 
 """
 
 import argparse
+import random
 import re
+import string
 import sysconfig
 import time
 from pathlib import Path
@@ -16,6 +18,18 @@ from nezuban_memory.masking import MASK, mask
 
 SETS = Path(__file__).with_name("masking_lines")
 SECRET = re.compile("⟦(.*?)⟧", re.DOTALL)
+ALPHABETS = {
+    "letters and digits": string.ascii_letters + string.digits,
+    "with !@#$%^&*": string.ascii_letters + string.digits + "!@#$%^&*",
+    "with brackets and commas too": string.ascii_letters + string.digits + "!@#$%^&*()[]{}<>,;.:?",
+}
+PLACES = (
+    "DB_PASSWORD={}",
+    "password: {}",
+    'api_key = "{}"',
+    "パスワード：{}",
+    "the password is {}",
+)
 SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".rb", ".php", ".pm", ".sh", ".md"}
 
 
@@ -44,6 +58,17 @@ def report_set(name, show):
         print(f"{name}: {verb} {len(wrong)} of {len(lines)} ({len(wrong) / len(lines):.1%})")
         for line in wrong if show else ():
             print(f"    {mask(unmarked(line))!r}")
+
+
+def generated_missed(alphabet, count=2000):
+    """The share of random passwords, 10 to 32 long, of which more than two characters are left."""
+    chance = random.Random(0)
+    left = 0
+    for _ in range(count):
+        place = chance.choice(PLACES)
+        line = place.format("".join(chance.choices(alphabet, k=chance.randint(10, 32))))
+        left += len(mask(line).replace(MASK, "")) > len(place.format("")) + 2
+    return left / count
 
 
 def report_source(folder, show):
@@ -80,6 +105,8 @@ def main():
     arguments = parser.parse_args()
     for path in sorted(SETS.glob("*-secret.txt")):
         report_set(path.name.removesuffix("-secret.txt"), arguments.show)
+    for name, alphabet in ALPHABETS.items():
+        print(f"generated, {name}: missed {generated_missed(alphabet):.1%}")
     for folder in arguments.folders:
         report_source(folder, arguments.show)
 

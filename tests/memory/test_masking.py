@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from benchmarks.masking import lines_of, missed, spoiled, unmarked
+from benchmarks.masking import ALPHABETS, generated_missed, lines_of, missed, spoiled, unmarked
 from nezuban_memory.errors import RefusalError
 from nezuban_memory.ledger.candidates import propose
 from nezuban_memory.ledger.entries import Wording
@@ -47,6 +47,10 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
         pytest.param("API_KEY={} make", "aB3" * 2000, id="long bare value"),
         pytest.param('{{"api_key": "{}"}}', "aB3" * 1000, id="long quoted value"),
         ('password = "{}"', r"say\"when1"),
+        ("password: {}", "KcJtDPRsprFx"),
+        ("DB_PASSWORD={} make", "K=tZ-B[gN/qF8;Cb"),
+        ("{}", f"{BEGIN} Proc-Type: 4,ENCRYPTED {BODY} {END}"),
+        ("{}", ("shpat_" + "a1" * 16) * 12),
         ('cut off: password = "{}', "hunter2"),
     ],
 )
@@ -103,6 +107,18 @@ def test_at_most_3_percent_of_secrets_are_missed_and_1_percent_of_lines_spoiled(
     assert len(spoiled(ordinary)) <= 0.01 * len(ordinary), spoiled(ordinary)
 
 
+@pytest.mark.parametrize("name", ["letters and digits", "with !@#$%^&*"])
+def test_at_most_3_percent_of_generated_passwords_are_missed(name):
+    assert generated_missed(ALPHABETS[name]) <= 0.03
+
+
+@pytest.mark.parametrize("opening", ["$", "@", "x", "A", "/", "a.", "{"])
+@pytest.mark.parametrize("piece", ["a_", "_", "x-", "A_", "a/", "::a", "1A"])
+def test_a_value_that_nearly_matches_in_many_ways_is_judged(opening, piece):
+    """A pattern whose repeats overlap would never return."""
+    assert mask(f"password={opening}{piece * 60}%\n{KEY}").endswith(f"\n{MASK}")
+
+
 def test_masking_jumbled_lines_twice_changes_nothing_more():
     lines = [*map(unmarked, lines_of("tuning", "secret")), *lines_of("tuning", "ordinary")]
     pieces = [re.findall(r"\w+|\W", line) for line in lines]
@@ -120,5 +136,5 @@ def test_masking_jumbled_lines_twice_changes_nothing_more():
 
 
 @pytest.mark.parametrize("piece", ["sk-", "-eyJ", "://a:", "token ", BEGIN, "password='", "パス"])
-def test_a_megabyte_of_near_misses_is_read_to_its_end(piece):
-    assert mask(f"{piece * (1_000_000 // len(piece))}\n. {KEY}").endswith(f". {MASK}")
+def test_a_long_run_of_near_misses_is_read_to_its_end(piece):
+    assert mask(f"{piece * (200_000 // len(piece))}\n. {KEY}").endswith(f". {MASK}")

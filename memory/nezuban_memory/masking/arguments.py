@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from nezuban_memory.masking.literals import read_literal
 from nezuban_memory.masking.names import Promise
 from nezuban_memory.masking.patterns import compiled
-from nezuban_memory.masking.values import is_mixed, is_secret
+from nezuban_memory.masking.randomness import is_mixed
+from nezuban_memory.masking.values import is_secret
 
 _STRING = r"""\\?["'](?P<secret>[^"'\n\\]{1,200})\\?["']"""
 _ARGUMENT = r"""(?:\\?["'][^"'\n]{0,100}["']|[\w.$]{1,40}), ?"""
 _USER = r"""(?:\\?["'][^"'\n]{0,100}["']|[\w.$]{0,20}(?:user|name|login|email)), ?"""
 _USER_AND_PASSWORD = rf"(?: ?[=:] ?)?[(\[]{_USER}(?:some\()?{_STRING}"
+_SLASHED_LOGIN = r"(?:[:：]| are| is|は)[ 　]?[\w@.-]{2,40} ?/ ?(?P<secret>[\w!#-&*+@^-]{6,64})"
 _PIPED_TO = r"(?:sudo )?chpasswd|sudo -s|[^\n|]{0,100}(?:password-stdin|--with-token|--stdin)"
 _WORD = r"""["']?(?P<secret>[^\s"'|>]{1,200})(?![^\s"'|>])["']?"""
 # Under words that a text must hold: patterns for it in lower case, and what each place promises.
@@ -53,6 +55,13 @@ _PLACES = {
     "jwt.": (
         (rf"jwt\.\w{{4,6}}\((?:\{{[^\n}}]{{0,100}}\}}, ?|{_ARGUMENT}){_STRING}", Promise.KEY),
     ),
+    "password": (
+        (rf"""password["'\]]{{0,3}}\)\.(?:type|fill|send_?keys)\({_STRING}""", Promise.PASSWORD),
+    ),
+    "the password": ((r"use (?P<secret>[!-~]{6,64}) (?:as|for) the password", Promise.VAGUE),),
+    " / ": ((rf"(?:login|creds|credentials){_SLASHED_LOGIN}", Promise.VAGUE),),
+    "/p": ((rf"(?:id|user|username)/p(?:w|ass|assword){_SLASHED_LOGIN}", Promise.VAGUE),),
+    "/パス": ((rf"/パス(?:ワード)?{_SLASHED_LOGIN}", Promise.VAGUE),),
     "echo ": (
         (rf"""echo (?:-n )?(?:["']?\w{{1,32}}:)?{_WORD} ?\| ?(?:{_PIPED_TO})""", Promise.PASSWORD),
     ),
@@ -63,6 +72,7 @@ _PLACES = {
         ),
     ),
 }
+_TELEGRAM = r":AA(?<=\d{8}:AA)[\w-]{33}(?![\w-])"
 _GO_DSN = r"\w:([^\s:\"']{1,200})$"
 
 # A short flag means a password only to some programs: `-p` is also a port, and `-u` a user id.
@@ -82,13 +92,9 @@ _COMMAND_END = r"(?<!\\)\n|[;|] |&&| ssh | scp "
 
 
 def find_arguments(text: str, lower: str) -> Iterator[tuple[int, int]]:
-    for words, places in _PLACES.items():
-        if words in lower:
-            for pattern, promise in places:
-                for found in compiled(pattern).finditer(lower):
-                    start, end = found.span("secret")
-                    if is_secret(text[start : min(end, start + 200)], promise):
-                        yield start, end
+    yield from _in_places(text, lower)
+    if ":AA" in text:
+        yield from ((at.start() + 1, at.end()) for at in compiled(_TELEGRAM).finditer(text))
     if "@tcp(" in text:  # Go's MySQL driver: user:password@tcp(host)
         for found in re.finditer(r"@tcp\(", text):
             login = compiled(_GO_DSN).search(text, max(0, found.start() - 100), found.start())
@@ -100,11 +106,23 @@ def find_arguments(text: str, lower: str) -> Iterator[tuple[int, int]]:
         )
 
 
+def _in_places(text: str, lower: str) -> Iterator[tuple[int, int]]:
+    for words, places in _PLACES.items():
+        if words in lower:
+            for pattern, promise in places:
+                for found in compiled(pattern).finditer(lower):
+                    start, end = found.span("secret")
+                    if is_secret(text[start : min(end, start + 200)], promise):
+                        yield start, end
+
+
 def _after_flag(text: str, flag: re.Match[str]) -> tuple[int, int] | None:
     command = compiled(_COMMAND_END).split(text[max(0, flag.start() - 300) : flag.start() + 1])[-1]
     program = compiled(rf"(?<![\w.-])(?:{_PROGRAMS.get(flag[1], _LOGIN)})(?= )").search(command)
     if not program or (program[0].startswith(_JOINED_ONLY) and flag[2]):
         return None
+    if flag[1] in {"-k", "-a", "-w"} and not flag[2]:
+        return None  # the start of a longer flag, such as -keyout
     if flag[0] == " -p " and re.search(r"\b(?:docker|podman) run\b", command):
         return None  # a port, though the container may be named for its program
     return _value(text, flag.end(), program[0])

@@ -10,6 +10,7 @@ from nezuban_memory.masking.names import (
     promise_of,
 )
 from nezuban_memory.masking.patterns import compiled
+from nezuban_memory.masking.randomness import is_random
 from nezuban_memory.masking.values import is_secret
 
 _QUOTE = r"""\\{0,3}["'`]"""
@@ -18,7 +19,11 @@ _BREAK = r"(?:\s|\\n){0,60}(?!\s|\\n)"
 _TYPE = r"[\w&'.|?<>\[\], ]{1,50}?"
 _DECLARED = r"(?:string|text|\[\]byte|as\ string|\{\ get;[\w; ]{1,20}\})"  # Go, SQL, VB, C#
 _TAIL = r"(?:[\w-]|\.(?=[a-z])|[ァ-ヶーｦ-ﾟａ-ｚ０-９]|番号){0,40}"
-_FOR = r"\ (?:for|of|to|on)(?:\ [\w@.'%-]{1,30}){1,4}?(?=:|\ is\ |(?<=')\ =)"
+_FOR = r"\ (?:for|of|to|on)(?:\ [\w@.'%-]{1,30}){1,4}?(?=:|\ is\ |\ was\ |(?<=')\ =)"
+_POINTING = (  # "probably", "this one", "as follows"
+    r"(?:(?:たぶん|多分|確か|これ|こちら|(?:以下|下記|次)(?:の(?:通り|とおり))?)"
+    r"(?:です)?[。、:：]?)?"
+)
 # What can stand between a name and its value. The group's name says which kind it was.
 _LINK = rf"""(?x)
       (?:{_QUOTE}|</(?:key|name)>)?,?{_BREAK}(?:\{{{_BREAK})?
@@ -38,7 +43,8 @@ _LINK = rf"""(?x)
       | (?P<listed>,{_BREAK}(?=[br]?{_QUOTE}))
       | {_SPACE}(?P<cell>\|)
       | (?P<said>(?:\ is|\ was|'?(?<=')s)(?:\ now|\ set\ to)?[: ]
-          |\ (?:changed\ |set\ |reset\ )?to\ (?=\S)|\ ?(?:は|を|が|って)[、:：]?)
+          |\ (?:changed\ |set\ |reset\ )?to\ (?=\S)|\ (?:--?>?|[–—])\ |\ ?、
+          |\ ?(?:は|を|が|って|も|なら)[、:：]?{_POINTING})
       | (?P<spaced>[ \t　]|(?=[「『]))
       ){_SPACE}
     """
@@ -51,6 +57,7 @@ _PRELUDE = r"""(?xi)
     | [|>][-+]?\r?\n[ \t]{1,40}(?=\S+(?:\r?\n|$))      # a YAML block
     | \(?\r?\n[ \t　]{0,40}(?=["'`]|[!-9;-<>-~]{6,200}(?:\r?\n|$))
     | \*\*(?=\w)
+    | \[\s{0,40}(?=["'][\w+/=.-]{16})                   # a list
     | (?:(?:new\ )?(?:[a-z_]{1,20}(?:\.|::))?
         (?:secret\w{0,10}|some|from|new|string|str|bytes?|\[\]byte|field|ptr|b64decode
           |convertto-securestring)
@@ -59,6 +66,7 @@ _PRELUDE = r"""(?xi)
 _USER = r"""(?i)user(?:name)?["']? ?[:=] ?\S+[\s/]+["']?$"""
 _FIRST_TARGET = r"(?:^|\n)[ \t]*[\w.]+, $"
 _COMMA = r"""["'], (?=["'])"""
+_NEXT_ITEM = r"""["'],\s{0,40}["']([\w+/=.-]{16,200})(?=["'](?!\s?:))"""
 
 
 def find_assigned(text: str, lower: str) -> Iterator[tuple[int, int]]:
@@ -69,6 +77,9 @@ def find_assigned(text: str, lower: str) -> Iterator[tuple[int, int]]:
                 if found.start() >= done and (span := _secret_after(text, lower, *found.span())):
                     yield span
                     done = span[1]
+                    while (item := compiled(_NEXT_ITEM).match(text, done)) and is_random(item[1]):
+                        yield item.span(1)
+                        done = item.end()
 
 
 def _secret_after(text: str, lower: str, stem: int, end: int) -> tuple[int, int] | None:
@@ -104,8 +115,9 @@ def _name_at(text: str, stem: int, end: int) -> tuple[str, str]:
     before, name = before[: len(before) - length], text[stem - length : end]
     if before.endswith("\\") and name.startswith(("n", "t")):  # a break that JSON has escaped
         return before[:-1] + "\n", name[1:]
-    if name.lower() in {"key", "token", "キー"} and (owner := compiled(_OWNER).match(before[::-1])):
-        return before[: -owner.end()], f"{owner[0][::-1]}{name}".lower()  # API key
+    owner = name.lower() in {"key", "token", "キー"} and compiled(_OWNER).match(before[::-1])
+    if owner and (owner[0].isupper() or not name.isupper()):  # "API key", but not "export TOKEN"
+        return before[: -owner.end()], f"{owner[0][::-1]}{name}".lower()
     if name.lower() == "pass" and compiled(_USER).search(before):
         return before, "user pass"
     return before, name

@@ -5,14 +5,22 @@ from typing import NamedTuple
 
 from nezuban_memory.masking.names import Promise, words_of
 from nezuban_memory.masking.patterns import compiled
-from nezuban_memory.masking.values import is_member, is_mixed, is_random, is_variable
+from nezuban_memory.masking.randomness import is_jumbled, is_mixed, is_random
+from nezuban_memory.masking.values import is_member, is_variable
 
-_SETTING_CALL = r"""(?i)(?:set|put|define|env|add|insert|fill|property)\w{0,20}\( ?\\?["':]#?$"""
+_SETTING_CALL = (
+    r"(?i)(?:set|put|define|env(?:iron)?\.?|add|insert|fill|property)\w{0,20}"
+    r"""\( ?\\?["':]#?$"""
+)
 _FIRST_ITEM = r"""\(\s*\\?["':]#?$"""
 _SETTER = r"(?i)(?:^|\.)(?:set|with)|\.(?:password|(?:api|access|secret|auth)\w*|token)$"
 _SETTING_COMMAND = (
-    r"(?:\b(?:ENV|ARG|[Ss]et[Ee]nv|setx|SET|set(?: -\w+)?|[Ss]tring)|\blogin [\w@.-]+) +$"
+    r"(?:(?:^|[\n;&`$>])[ \t]*(?:ENV|ARG|SET|set)|\b(?:[Ss]et[Ee]nv|setx|set -\w+)) +$"
 )
+_NETRC = r"\b(?:machine [\w.-]+|default)\s+login [\w@.-]+\s+$"
+_CHECKS = frozenset({"test", "check", "validate", "verify", "should"})
+# In Japanese, what follows a place, a tool or a comparison, and not a password.
+_ABOUT_IT = r"[ 　]?(?:の|と同|から|に(?:保存|保管|入れ|あり|ある|書)|で(?:管理|生成|保|送))"
 _DIRECTIVES = frozenset({"requirepass", "masterauth", "rootpw", "auth_pass"})
 _MORE_WORDS = r"[ ,]{1,3}[A-Za-z0-9]{1,30}(?![\w=:-]|\.\w)|[ 　]?[ぁ-んァ-ヶ一-龠]"
 _THAT_IS_IT = r"[ 　]?(?:です|でした|だよ|で(?:ログイン|入|お願い)|に(?:変|設定|し)|を(?:使|入力))"
@@ -51,9 +59,12 @@ class Assignment(NamedTuple):
 
 def gives_secret(found: Assignment) -> bool:
     """Whether a value that could be a secret is given as one here."""
-    if not found.quote and _is_code(found.value, found.after):
-        return False
-    if found.quote == "`" and is_member(found.value):
+    if found.name.endswith("パス") and re.search(r"[/\\]|\.[a-z]{1,4}$", found.value):
+        return False  # here the word means a path
+    if _is_generated(found):
+        return True
+    is_code = found.quote == "`" and is_member(found.value)
+    if is_code or (not found.quote and _is_code(found.value, found.after)):
         return False
     if words_of(found.name)[-1:] == ["pin"] and not found.value.isdigit():
         return False
@@ -63,15 +74,23 @@ def gives_secret(found: Assignment) -> bool:
     return found.link not in {"element", "called"} and not is_in_list and _is_mentioned(found)
 
 
+def _is_generated(found: Assignment) -> bool:
+    if found.after.startswith(("(", "[", "<")) or not is_jumbled(found.value):
+        return False
+    return (found.link == "said" and found.promise > Promise.FAINT) or _sets_value(found)
+
+
 def _sets_value(found: Assignment) -> bool:
-    is_declared = bool(compiled(_SETTING_COMMAND).search(found.before))
     match found.link:
         case "listed":
             is_argument = found.is_flag and not found.value.startswith("-")
             return is_argument or bool(compiled(_SETTING_CALL).search(found.before))
         case "spaced":
-            return found.is_flag or is_declared or found.name in _DIRECTIVES
+            is_setting = found.name.isupper() or "_" in found.name
+            command = compiled(_SETTING_COMMAND if is_setting else _NETRC)
+            return found.is_flag or found.name in _DIRECTIVES or bool(command.search(found.before))
         case "called":
+            is_declared = found.before.lower().endswith("string ")
             return is_declared or bool(compiled(_SETTER).search(found.name))
         case "element":
             return found.after.startswith(("</", "]]>"))
@@ -83,7 +102,7 @@ def _is_code(value: str, after: str) -> bool:
     opens = after.startswith(("(", "[", "<")) and not after.startswith(("</", "(masked)"))
     if (opens and re.fullmatch(r"[\w.:>$@&*!?-]+", value)) or value[-1] + after[:1] == "->":
         return True
-    return is_member(value.lstrip("&*!")) or (value.startswith("-") and not is_random(value))
+    return is_member(value.lstrip("&*!")) or bool(re.match(r"-+(?:[a-z-]+(?:=|$)|\w?\d*$)", value))
 
 
 def _is_bare_secret(found: Assignment) -> bool:
@@ -108,6 +127,9 @@ def _is_lone_word(found: Assignment) -> bool:
     """Tell `password: swordfish` from `Password: accepted` and `secret: keep it short`."""
     if found.runs_on or compiled(_WORD_OF_PROSE).fullmatch(found.value):
         return False
+    is_result = found.value.isupper() or not _CHECKS.isdisjoint(words_of(found.name)[:1])
+    if is_result and not found.name.isupper():
+        return False
     if found.promise is Promise.PASSWORD:
         return found.sign != " = " or len(found.value) >= 8
     return found.name.isupper() or len(found.value) >= 12
@@ -118,7 +140,7 @@ def _is_mentioned(found: Assignment) -> bool:
     value, link = found.value, found.link
     if is_member(value) or is_variable(value) or re.search(r"=[^=]|^-", value):
         return False
-    if found.after.lstrip().startswith("の"):
+    if compiled(_ABOUT_IT).match(found.after):
         return False
     if found.promise is not Promise.PASSWORD:
         is_told = found.promise > Promise.FAINT or link in {"said", "cell"}
@@ -128,4 +150,5 @@ def _is_mentioned(found: Assignment) -> bool:
     if found.quote:
         is_sql = link == "spaced" and found.name.lower() == "password" and found.quote == "'"
         return is_sql or link in {"said", "compared"} or found.quote in "「『"
-    return link == "said" and (found.is_announced or (value.isdigit() and not found.runs_on))
+    is_announced = found.is_announced and not value[0].isupper()  # a product's name
+    return link == "said" and (is_announced or (value.isdigit() and not found.runs_on))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from nezuban_memory.masking.patterns import compiled
+from nezuban_memory.masking.randomness import is_jumbled
 
 _JUDGED = 200  # of a bare value's characters; the rest is read only if it is a secret
 _BARE_CHARACTER = r"[!#-&*+\--:=?-Z^_a-z|~À-ÖØ-öø-ÿ０-９Ａ-Ｚａ-ｚ！＃-＆＊＋－＠＿]"
@@ -10,6 +11,12 @@ _BARE = rf"{_BARE_CHARACTER}{{1,{_JUDGED}}}"
 _BARE_REST = rf"{_BARE_CHARACTER}*"
 _SHELL_WORD = r"[!#-&(-\[\]-_a-~]{1,200}(?=\s|\\n|$)"
 _NOT_CODE = r"(?=.*\d)(?=.*[A-Z])[^.:_/]+"  # P@ss(w0rd)x, but not f(1).x
+_FOUR_GROUPS = r"(?=[a-z ]{0,16}[^\Waeiouy]{3})[a-z]{4}(?: [a-z]{4}){3}(?=\r?\n|$)"  # app password
+_ANY_WORD = r"[!#-&(-\[\]-_a-~]{10,64}(?![!#-&(-\[\]-_a-~])"
+_ENDS_BARE = r"[][(){}<>,;]"
+_GOES_ON = (
+    r"[;,&][A-Z]?[a-z_]{2}[A-Za-z_]{0,20}[=:]|</|<br|\)\.[a-z]{2}"  # to a setting, tag or call
+)
 _OPENING = r"""(?:[bruBRfL@NE]|br|rb)?(\\{0,3}(?:"{3}|'{3}|["'`“‘「『＂]))"""
 _CLOSERS = str.maketrans("“‘「『", "”’」』")
 _LONGEST_QUOTED = 4000
@@ -35,7 +42,9 @@ def read_literal(text: str, start: int, *, in_shell: bool = False) -> Literal | 
     """In a shell or an `.env` file, commas and brackets can be part of a bare value."""
     if opening := compiled(_OPENING).match(text, start):
         return _quoted(text, opening.end(), opening[1])
-    found = compiled(_BARE).match(text, start)
+    if generated := _generated(text, start):
+        return generated
+    found = compiled(_FOUR_GROUPS).match(text, start) or compiled(_BARE).match(text, start)
     if not found:
         return None
     value = found[0]
@@ -48,6 +57,15 @@ def read_literal(text: str, start: int, *, in_shell: bool = False) -> Literal | 
         value = value[: parameter.start()]
     value = value.rstrip(".:！").removesuffix("**")
     return Literal(value, start, start + len(value), "")
+
+
+def _generated(text: str, start: int) -> Literal | None:
+    """A generated password can hold brackets and commas, which would end any other value."""
+    word = compiled(_ANY_WORD).match(text, start)
+    value = word[0].rstrip(".,;:)]}") if word else ""
+    if not compiled(_ENDS_BARE).search(value) or compiled(_GOES_ON).search(value):
+        return None
+    return Literal(value, start, start + len(value), "") if is_jumbled(value) else None
 
 
 def _is_syntax(word: str, value: str) -> bool:
@@ -69,6 +87,9 @@ def _quoted(text: str, start: int, quote: str) -> Literal | None:
         if cut_off and text[cut_off.end() : cut_off.end() + 1] in {"", "\n"}:
             return Literal(cut_off[0], start, cut_off.end(), "")
         return None
-    if text[start] in " ,;)]}" or text[end + len(closer) : end + len(closer) + 1] == "_":
+    value = text[start : min(end, start + _JUDGED)]
+    if (text[start] in " ,;)]}" and not is_jumbled(value)) or text.startswith(
+        "_", end + len(closer)
+    ):
         return None  # the quote closed a string, as in print("password: ", x, "!")
-    return Literal(text[start : min(end, start + _JUDGED)], start, end, quote)
+    return Literal(value, start, end, quote)

@@ -84,7 +84,8 @@ _PIN_OWNERS = word_set("card sim user admin door bank atm phone security device 
 _NOT_SECRET_OWNERS = word_set(
     "public pub publishable cache sort primary foreign partition idempotency row object routing "
     "max min num page next continuation cancellation eos bos pad unk by com sur mon hot host site "
-    "has is first second last start end stop mask sep cls render"
+    "has is first second last start end stop mask sep cls render ask recv all tests n "
+    "total compiler design existing pull"
 )
 # After the secret's word, these say which secret it is, or how it is written.
 _VARIANTS = word_set(
@@ -111,6 +112,8 @@ def promise_of(name: str) -> Promise:
         name = unicodedata.normalize("NFKC", name)
         name = compiled(_TRANSLATED).sub(lambda found: f"_{_ENGLISH[found[0]]}_", name)
         name = re.sub(r"[^ -~]+", "_other_", name)
+    if name == "TOKEN":
+        return Promise.KEY
     words = [part for word in words_of(name) for part in _parts(word)]
     places = [place for place, word in enumerate(words) if word in SECRET_WORDS]
     if not places:

@@ -12,6 +12,12 @@ _BY_ANCHOR = {
         *((f"gh{kind}_", r"\w{20,}") for kind in "pousr"),
         ("github_pat_", r"\w{20,}"),
         ("gsk_", r"[A-Za-z0-9]{32,}"),  # Groq
+        *((f"do{kind}_v1_", r"[0-9a-f]{64}\w*") for kind in "por"),  # DigitalOcean
+        *((f"shp{kind}_", r"[0-9a-f]{32}\w*") for kind in ("at", "ca", "pa", "ss")),  # Shopify
+        ("dckr_pat_", r"[\w-]{20,}"),
+        ("lin_api_", r"[A-Za-z0-9]{32,}"),  # Linear
+        ("ntn_", r"[A-Za-z0-9]{32,}"),  # Notion
+        ("sbp_", r"[0-9a-f]{40}\w*"),  # Supabase
         ("hf_", r"[A-Za-z0-9]{30,}"),
         ("npm_", r"[A-Za-z0-9]{30,}"),
         ("tk_", r"[a-z0-9]{29}\b"),  # ntfy
@@ -25,14 +31,19 @@ _BY_ANCHOR = {
         ("GOCSPX-", r"[\w-]{20,}"),
         ("pypi-", r"AgE[\w-]{30,}"),
         ("tskey-", r"[\w-]{16,}"),
+        ("pplx-", r"[A-Za-z0-9]{32,}"),
+        ("AGE-SECRET-KEY-", r"1[0-9A-Z]{50,}"),
     ),
-    "I": (("AKIA", r"[0-9A-Z]{16}"), ("ASIA", r"[0-9A-Z]{16}\b"), ("AIza", r"[\w-]{30,}")),
+    "I": (("AKIA", r"[0-9A-Z]{16,}"), ("ASIA", r"[0-9A-Z]{16}\b"), ("AIza", r"[\w-]{30,}")),
+    "v": (("hvs.", r"[\w-]{24,}"),),  # Vault
     "2": (("ya29.", r"[\w.-]{20,}"),),
     "J": (("eyJ", r"[\w-]{8,400}\.[\w-]{8,}(?:\.[\w-]*)?"),),  # JSON Web Token
     "S": (("SG.", r"[\w-]{16,40}\.[\w-]{16,}"),),  # SendGrid
 }
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    # Between the markers stands a key, and not code or prose that names them.
+    r"(?=\s{0,20}\n|\\+[nr]|(?:(?!-----).){0,300}?[A-Za-z0-9+/]{16})"
     r"(?:(?:(?!-----).){0,20000}-----END [A-Z ]{0,40}-----"
     r"|(?:(?:\s|\\[nr]){1,20}[A-Za-z0-9+/=]{16,})+)"  # a key whose end was cut off
 )

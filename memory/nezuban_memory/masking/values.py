@@ -5,6 +5,7 @@ import unicodedata
 
 from nezuban_memory.masking.names import SECRET_WORDS, Promise, word_set, words_of
 from nezuban_memory.masking.patterns import compiled
+from nezuban_memory.masking.randomness import is_jumbled, is_mixed, is_random
 
 MASK = "(masked)"
 
@@ -25,6 +26,7 @@ _ORDINARY = word_set(
     "validation rotation generation encryption confirmation policy manager timeout running "
     "passing failing loading working nothing anything something whatever unicode stdin "
     "passwort open ai anthropic google github slack wrapper exception provider "
+    "alphanumeric numeric buffer symbol forgot broken flaky "
     "passed failed skipped expired revoked changed updated rotated hashed encrypted masked"
 )
 _GRAMMAR = word_set(
@@ -32,10 +34,11 @@ _GRAMMAR = word_set(
     "from with and or your you it its this that please enter least too see use has have will if"
 )
 _PLACEHOLDER = r"""(?x)
-      \$[{(] | \$[A-Za-z_]+(?:[_:.>-]+\w+)*\d?$ | \$[A-Z_0-9]+$ | \#\{ | \{\{ | <% | <\?
+      \$[{(] | \$[A-Za-z]+\d?$ | \$[A-Za-z]*[_:.>-][\w:.>-]*$ | \$[A-Z_0-9]+$
+    | \#\{ | \{\{ | <% | <\?
     | .*\$\{ | .*\{[\w.\[\]]*\} | <.*>$ | \[.*\]$ | \(.*\)$ | %\w+%$ | %\(\w+\) | .{0,12}%[sdrv]$
     | \*\w+\*$
-    | __\w+__$ | @\w+@$ | .*(?:\.\.\.|…|\*\*\*) | [\W_]*$ | (?i:(?:.*[-_])?x{3,}(?:[-_]x+)*$)
+    | __\w+__$ | @\w+@$ | .*(?:\.\.\.|…|\*\*\*) | [\W_]*$ | (?i:(?:.*[-_])?x{3,}(?:[-_]x+){0,8}$)
     | (?i:(?:your|insert|replace|enter|put)(?:[-_ ]|api|pass|token|secret|key)|.*[-_ ]here$)
     """
 _SOMETHING_ELSE = r"""(?xi)
@@ -44,25 +47,28 @@ _SOMETHING_ELSE = r"""(?xi)
       (?::+\w+)*$
     | \d{4}[-/]\d\d?[-/]\d\d?(?:t[\d:.+z-]+)?$ | [v^~>=]*\d+(?:\.\d+)+[a-z]{0,3}$ | \d+[-/~]\d+$
     | \d{1,4}[+-]?(?:[kmhd%]|[mn]?s|px|min|days?|bits?|bytes?|char[a-z]*|digits?)$ | \#[0-9a-f]{6}$
-    | (?:sha|md|aes|rsa|[hre]s|utf|base|argon|pbkdf|oauth|ed|[uif]|u?int|bytes|float|tls|wpa|fido|x)
-      -?\d{1,5}(?:i?d|_t|array|url|[lb]e|\.\d)?(?:[-_/+](?:gcm|cbc|psk|hmac|encoded|sha-?\d+))*$
+    | (?:sha|md|aes|rsa|[hre]s|utf|base|argon|pbkdf|oauth|ed|[uif]|u?int|bytes|float|tls|wpa|fido|x
+        |rfc|iso|pkcs)
+      -?\d{1,5}(?:i?d|_t|array|url|[lb]e|\.\d|mb\d)?
+      (?:[-_/+](?:gcm|cbc|psk|hmac|[a-z]{3,}ed|sha-?\d+))*$
+    | \d+k?(?:tokens|_base)$ | [a-z]+\d+k_base$ | 0x[0-9a-f]{1,4}$ | \d\*[a-z]+$
+    | (?-i:[a-z0-9._+-]+@[a-z0-9.-]+\.(?:com|org|net|edu|io|dev|jp))$
     | (?:scram|hmac)-sha-?\d+$ | 1password$ | [2m]fa$ | n/a$ | .*(?:\][+*]|\\[wds][+*])
     """
-_PATH = r"(?:~|\.\.?)?(?:/[\w.@-]+)+/?|[A-Za-z]:\\.*|[a-z_.-]+(?:/[a-z_.-]+)+|\.\w+"
+_PATH = (
+    r"(?![./]\w*(?:[a-z\d][A-Z]\w*\d|\d\w*[a-z\d][A-Z])\w*$)"  # not /Xk9mQ2v
+    r"(?:(?:~|\.\.?)?(?:/[\w.@-]+)+/?|[A-Za-z]:\\.*|[a-z_.-]+(?:/[a-z_.-]+)+|\.\w+)"
+)
 _CONSTANT = r"_*[A-Z]+\d{0,3}(?:_+(?:[A-Z]+\d{0,3}|\d{1,3}(?=_)))+"
 _MEMBER = r"[@$]?[A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_#]\w*)+!?"
 _IDENTIFIER = (
-    r"(?:[@:&*!-]{1,2})?[A-Za-z_]+(?:\d{1,3}_[A-Za-z_]+|\d+[A-Z]\w*(?:Key|Token)s?|\d)?[?!]?"
+    r"(?:[@:&*!-]{1,2})?[A-Za-z_]+(?:\d{1,3}_[A-Za-z_]+|\d+[A-Z]\w*(?:Key|Token|Type)s?|\d)?[?!]?"
 )
-_PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
-_ESCAPE = r"\\(?:[xuU][0-9a-fA-F]+|.)"
-_CAPITALISED = r"[A-Z](?=[a-z]{0,2}[aeiou])[a-z]{3,}|Key"
-_LONG_RUN = r"[A-Za-z0-9]{16,}"
-_MIXED = r"(?=.*[A-Za-z])(?:.*\d|.*\w[!@#$%^&*+]+\w|.*[a-z][@#$%^&*])"
 _CJK = r"[^\x00-\u052f]"  # and every other script after Cyrillic
 _LONGER_THAN_WORDS = r"(?!.*(?:ity|ities|tions?|ments?|ly|ness|ing|ed)$)[a-z]{16,}"
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _RULE_OR_COUNT = r"(?:required|nullable)\||\d+(?:st|nd|rd|th)\b|\d+-(?:bit|char|digit)"
+_SECRETS_NAME = r"(?:[a-z]+-)+(?:credentials|creds|tls|certs?|auth|secrets)"  # in Kubernetes
 _FEWEST_DIGITS = {Promise.PASSWORD: 4, Promise.KEY: 8, Promise.VAGUE: 16}
 
 
@@ -72,6 +78,8 @@ def is_secret(value: str, promise: Promise, name: str = "") -> bool:
     is_too_short = len(value) < (4 if promise is Promise.PASSWORD else 6)
     if is_too_short or (promise is Promise.FAINT and not is_random(value)):
         return False
+    if promise > Promise.FAINT and is_jumbled(value):
+        return True
     if _is_something_else(value):
         return False
     if value.isdigit():
@@ -79,25 +87,8 @@ def is_secret(value: str, promise: Promise, name: str = "") -> bool:
     if is_random(value):
         return promise > Promise.FAINT or not compiled(_UUID).fullmatch(value)
     is_no_word = is_mixed(value) or bool(compiled(_LONGER_THAN_WORDS).fullmatch(value))
-    return (promise > Promise.VAGUE or is_no_word) and not _is_wording(value, name)
-
-
-def is_mixed(value: str) -> bool:
-    """Whether it is one word with digits or signs among its letters, as prose has none."""
-    return " " not in value and bool(compiled(_MIXED).match(unicodedata.normalize("NFKC", value)))
-
-
-def is_random(value: str) -> bool:
-    """Whether it is long, and changes case or between letters and digits too often to be words."""
-    if len(value) < 16 or " " in value:
-        return False
-    for run in compiled(_LONG_RUN).findall(value):
-        in_words = sum(map(len, compiled(_CAPITALISED).findall(run)))  # Ed25519PrivateKey
-        if 3 <= sum(map(str.isdigit, run)) < len(run) and in_words < len(run) * 0.4:
-            return True
-    pieces = compiled(_PIECE).findall(compiled(_ESCAPE).sub("", value))
-    changes = len(pieces) - len(re.findall(r"[A-Za-z0-9]+", value))
-    return changes >= 4 and sum(map(len, pieces)) < 3 * len(pieces)
+    is_made_up = (promise > Promise.VAGUE or is_no_word) and not _is_wording(value, name)
+    return is_made_up or (promise is Promise.PASSWORD and _is_passphrase(value, name))
 
 
 def is_member(value: str) -> bool:
@@ -112,6 +103,8 @@ def is_variable(value: str) -> bool:
     if not compiled(_IDENTIFIER).fullmatch(value) or is_random(value):
         return False
     words = words_of(value)
+    if words[:2] in (["my", "secret"], ["super", "secret"]):
+        return False
     if not SECRET_WORDS.isdisjoint(words[-1:]):
         return True
     if len(words) < 2 or value[-1] in "0123456789!":
@@ -130,6 +123,19 @@ def _is_something_else(value: str) -> bool:
     return is_name and not is_random(value)
 
 
+def _is_passphrase(value: str, name: str) -> bool:
+    """Whether it is several words, of which none belongs in a message about a password."""
+    words = value.lower().split()
+    if len(words) < 3 or not all(map(str.isalnum, words)) or value != value.strip():
+        return False
+    if value[0].isupper() and not (name.isupper() or "phrase" in name.lower()):
+        return False  # a label, perhaps in another language
+    grammar = [word for word in words if word in _GRAMMAR]
+    is_message = not _ORDINARY.isdisjoint(words[1:]) or not SECRET_WORDS.isdisjoint(words)
+    is_free = not grammar or (len(words) > 4 and grammar in (["the"], ["a"], ["is"], ["and"]))
+    return is_free and not is_message and not any(map(str.isdigit, words))
+
+
 def _is_wording(value: str, name: str) -> bool:
     """Whether it is a sentence, a state such as `expired`, or only the name over again."""
     words = words_of(value)
@@ -138,6 +144,8 @@ def _is_wording(value: str, name: str) -> bool:
     if is_mixed(value) or (words == ["secret"] and "secret" not in name.lower()):
         return False
     if re.fullmatch(r"[a-z]+-[a-z]+", value) and words[1] in _ORDINARY:  # case-sensitive
+        return True
+    if words_of(name)[-1:] == ["secret"] and compiled(_SECRETS_NAME).fullmatch(value):
         return True
     unknown = set(words) - _ORDINARY - _GRAMMAR - SECRET_WORDS - {"x", "api", "old", "current"}
     return not unknown or (not SECRET_WORDS.isdisjoint(words) and unknown <= set(words_of(name)))
