@@ -99,7 +99,7 @@ def test_the_ledger_refuses_a_secret(folder):
         propose(folder, Wording(content='os.environ["API_KEY"] = "q8Zr2LmX0v"'), NOW)
 
 
-@pytest.mark.parametrize("name", ["tuning", "first"])
+@pytest.mark.parametrize("name", ["tuning", "first", "second"])
 def test_at_most_3_percent_of_secrets_are_missed_and_1_percent_of_lines_spoiled(name):
     secret, ordinary = lines_of(name, "secret"), lines_of(name, "ordinary")
     assert min(len(secret), len(ordinary)) >= 150

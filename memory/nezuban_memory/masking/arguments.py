@@ -51,6 +51,7 @@ _PLACES = {
     "credential": ((rf"credentials?{_USER_AND_PASSWORD}", Promise.PASSWORD),),
     "login(": ((rf"login\({_ARGUMENT}{_STRING}", Promise.PASSWORD),),
     "connect": ((rf"connect(?:ion)?\({_ARGUMENT}{_USER}{_STRING}", Promise.VAGUE),),
+    "wifi.begin(": ((rf"wifi\.begin\({_ARGUMENT}{_STRING}", Promise.PASSWORD),),
     "new pdo(": ((rf"pdo\({_ARGUMENT}{_USER}{_STRING}", Promise.PASSWORD),),
     "jwt.": (
         (rf"jwt\.\w{{4,6}}\((?:\{{[^\n}}]{{0,100}}\}}, ?|{_ARGUMENT}){_STRING}", Promise.KEY),

@@ -19,7 +19,10 @@ _BREAK = r"(?:\s|\\n){0,60}(?!\s|\\n)"
 _TYPE = r"[\w&'.|?<>\[\], ]{1,50}?"
 _DECLARED = r"(?:string|text|\[\]byte|as\ string|\{\ get;[\w; ]{1,20}\})"  # Go, SQL, VB, C#
 _TAIL = r"(?:[\w-]|\.(?=[a-z])|[ァ-ヶーｦ-ﾟａ-ｚ０-９]|番号){0,40}"
-_FOR = r"\ (?:for|of|to|on)(?:\ [\w@.'%-]{1,30}){1,4}?(?=:|\ is\ |\ was\ |(?<=')\ =)"
+_FOR = (
+    r"(?:\ is\ generated)?\ (?:for|of|to|on)(?:\ [\w@.'%-]{1,30}){1,4}?"
+    r"(?=:|\ is\ |\ was\ |(?<=')\ =)"
+)
 _POINTING = (  # "probably", "this one", "as follows"
     r"(?:(?:たぶん|多分|確か|これ|こちら|(?:以下|下記|次)(?:の(?:通り|とおり))?)"
     r"(?:です)?[。、:：]?)?"
@@ -31,21 +34,22 @@ _LINK = rf"""(?x)
           |<(?:string|value)>|--(?:body|value|secret-string)[ =]|--type\ \w{{1,20}}\ --value\ )
     | (?P<element>"?(?:\ [\w:]{{1,20}}="[^"\n]{{0,40}}"){{0,3}}>(?:<!\[cdata\[)?)
     | (?P<called>[({{](?={_QUOTE}))
-    | (?:{_QUOTE}|\*\*|[」』】])?(?:\]|\[\w{{0,20}}\]|\)(?=[ :]))?
-      (?:\ ?[(（][^()（）\n]{{1,30}}[)）]|{_FOR})?
+    | (?:{_QUOTE}|\*\*|[」』】＞》])?(?:\]|\[\w{{0,20}}\]|\)(?=[ :]))?
+      (?:\ ?[(（](?!masked\))[^()（）\n]{{1,30}}[)）]|{_FOR})?
       (?:
         (?P<typed>(?:\??\ ?:\ ?{_TYPE}|\ {_DECLARED})
           \ ?=\ ?(?=[\w:.\[\]]{{0,30}}\(?(?:default=)?[br]?{_QUOTE}))
       | {_SPACE}(?P<compared>[=!]==?(?={_SPACE}{_QUOTE}))
       | {_SPACE}(?P<assigned>:=|=>|<-|(?:\?|\|\||\?\?)?=(?![=~])|:-(?=\w)|:(?!:|//)
-          |[：＝→⇒]|(?<=】))(?:\*\*(?=[ 　`]|\w))?
+          |[：＝→⇒]|(?<=[】＞》]))(?:\*\*(?=[ 　`]|\w))?
       | {_SPACE}(?P<fallback>\|\||\?\?|\?:|(?:or|(?<=\)\ )\{{)(?=\ {_QUOTE}))
       | (?P<listed>,{_BREAK}(?=[br]?{_QUOTE}))
       | {_SPACE}(?P<cell>\|)
       | (?P<said>(?:\ is|\ was|'?(?<=')s)(?:\ now|\ set\ to)?[: ]
           |\ (?:changed\ |set\ |reset\ )?to\ (?=\S)|\ (?:--?>?|[–—])\ |\ ?、
-          |\ ?(?:は|を|が|って|も|なら)[、:：]?{_POINTING})
-      | (?P<spaced>[ \t　]|(?=[「『]))
+          |\ ?(?:は|を|が|って|も|なら)[、:：]?{_POINTING}
+          |[ぁ-ん一-龠]{{1,8}}[ぁ-ん][:：])
+      | (?P<spaced>[ \t　]|(?=[「『])|(?=\r?\n[\w+/=-]{{16}}))
       ){_SPACE}
     """
 # These three are matched backwards from the stem.
@@ -98,6 +102,9 @@ def _secret_after(text: str, lower: str, stem: int, end: int) -> tuple[int, int]
         second = compiled(_COMMA).match(text, value.end)  # user, password = "ann", "..."
         value = read_literal(text, second.end()) if second and sign == " = " else value
     if not value or not is_secret(value.text, promise, name):
+        return None
+    is_heading = not sign and prelude and "\n" in prelude[0]
+    if is_heading and not (is_random(value.text) and before[-1:] in {"", "\n"}):
         return None
     on_next_line = prelude and "\n" in prelude[0] and not value.quote
     if on_next_line or (sign == ":" and before.endswith(('"', "'", "/"))):  # "pw:api"

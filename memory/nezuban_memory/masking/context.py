@@ -18,6 +18,7 @@ _SETTING_COMMAND = (
     r"(?:(?:^|[\n;&`$>])[ \t]*(?:ENV|ARG|SET|set)|\b(?:[Ss]et[Ee]nv|setx|set -\w+)) +$"
 )
 _NETRC = r"\b(?:machine [\w.-]+|default)\s+login [\w@.-]+\s+$"
+_POINTED_AT = frozenset({"this key", "my key", "new key"})
 _CHECKS = frozenset({"test", "check", "validate", "verify", "should"})
 # In Japanese, what follows a place, a tool or a comparison, and not a password.
 _ABOUT_IT = r"[ 　]?(?:の|と同|から|に(?:保存|保管|入れ|あり|ある|書)|で(?:管理|生成|保|送))"
@@ -63,7 +64,7 @@ def gives_secret(found: Assignment) -> bool:
         return False  # here the word means a path
     if _is_generated(found):
         return True
-    is_code = found.quote == "`" and is_member(found.value)
+    is_code = found.quote == "`" and (is_member(found.value) or _is_command(found))
     if is_code or (not found.quote and _is_code(found.value, found.after)):
         return False
     if words_of(found.name)[-1:] == ["pin"] and not found.value.isdigit():
@@ -72,6 +73,10 @@ def gives_secret(found: Assignment) -> bool:
         return bool(found.quote) or _is_bare_secret(found)
     is_in_list = found.link == "listed" and not compiled(_FIRST_ITEM).search(found.before)
     return found.link not in {"element", "called"} and not is_in_list and _is_mentioned(found)
+
+
+def _is_command(found: Assignment) -> bool:
+    return found.sign == "=" and " " in found.value
 
 
 def _is_generated(found: Assignment) -> bool:
@@ -143,7 +148,9 @@ def _is_mentioned(found: Assignment) -> bool:
     if compiled(_ABOUT_IT).match(found.after):
         return False
     if found.promise is not Promise.PASSWORD:
-        is_told = found.promise > Promise.FAINT or link in {"said", "cell"}
+        is_told = (
+            found.promise > Promise.FAINT or link in {"said", "cell"} or found.name in _POINTED_AT
+        )
         return is_told and (is_random(value) or bool(compiled(_MADE_UP).search(value)))
     if is_mixed(value):
         return len(value) >= 6

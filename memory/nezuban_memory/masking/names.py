@@ -81,12 +81,24 @@ _PASSWORD_OWNERS = word_set(
     "basic app master"
 )
 _PIN_OWNERS = word_set("card sim user admin door bank atm phone security device unlock my the")
-_NOT_SECRET_OWNERS = word_set(
-    "public pub publishable cache sort primary foreign partition idempotency row object routing "
-    "max min num page next continuation cancellation eos bos pad unk by com sur mon hot host site "
-    "has is first second last start end stop mask sep cls render ask recv all tests n "
-    "total compiler design existing pull"
+# Before the secret's word, these say that it is no secret: host_key is none, but HOST_PASS is one.
+_NEVER = word_set("max min num has is pull ask")
+_COUNTED = _NEVER | word_set("first second last next start end total all tests n")
+_NOT_PASSWORDS = _COUNTED | word_set("by com sur render compiler")
+_NOT_TOKENS = _COUNTED | word_set(
+    "public pub publishable idempotency page continuation cancellation eos bos pad unk stop mask "
+    "sep cls design"
 )
+_NOT_KEYS = _NOT_TOKENS | word_set(
+    "cache sort primary foreign partition row object routing mon hot host site recv"
+)
+_HARMLESS_OWNERS = {
+    "pass": _NOT_PASSWORDS,
+    "token": _NOT_TOKENS,
+    "tokens": _NOT_TOKENS,
+    "key": _NOT_KEYS,
+    "keys": _NOT_KEYS,
+}
 # After the secret's word, these say which secret it is, or how it is written.
 _VARIANTS = word_set(
     "base value val string str text plain raw hex b bytes data prod production dev development "
@@ -98,7 +110,7 @@ _ATTRIBUTES = word_set(
     "file path dir url uri endpoint name names id ids arn ref type kind length len size count "
     "limit field label prompt header param env var regex pattern policy format algorithm alg "
     "method mode version expiry expires ttl timeout at error message hint prefix suffix index "
-    "fingerprint digest sha checksum provider source class command cmd stdin"
+    "fingerprint digest sha checksum provider source class command cmd stdin sock socket"
 )
 
 
@@ -120,7 +132,7 @@ def promise_of(name: str) -> Promise:
         return Promise.NONE
     place = places[-1]
     owner, after = words[place - 1] if place else "", words[place + 1 :]
-    if owner in _NOT_SECRET_OWNERS or not _ATTRIBUTES.isdisjoint(after):
+    if owner in _HARMLESS_OWNERS.get(words[place], _NEVER) or not _ATTRIBUTES.isdisjoint(after):
         return Promise.NONE
     promise = _promise(words[place], owner, in_capitals=name.isupper())
     if _VARIANTS.issuperset(after):

@@ -25,7 +25,7 @@ _BY_ANCHOR = {
     "-": (
         ("sk-", r"(?=[\w-]{0,80}[0-9A-Z])[\w-]{20,}"),  # Anthropic, OpenAI; not a kebab-case name
         ("glpat-", r"[\w-]{20,}"),
-        *((f"xox{kind}-", r"[\w-]{10,}") for kind in "abeprs"),
+        *((f"xox{kind}-", r"(?=[\w-]{0,20}\d)[\w-]{10,}") for kind in "abeprs"),
         ("xapp-", r"\d-[\w-]{10,}"),
         ("xai-", r"[A-Za-z0-9]{32,}"),
         ("GOCSPX-", r"[\w-]{20,}"),

@@ -25,7 +25,8 @@ _ORDINARY = word_set(
     "response request entry candidate attempt authentication authorization verification "
     "validation rotation generation encryption confirmation policy manager timeout running "
     "passing failing loading working nothing anything something whatever unicode stdin "
-    "passwort open ai anthropic google github slack wrapper exception provider "
+    "passwort kennwort senha wachtwoord "
+    "open ai anthropic google github slack wrapper exception provider "
     "alphanumeric numeric buffer symbol forgot broken flaky "
     "passed failed skipped expired revoked changed updated rotated hashed encrypted masked"
 )
@@ -39,10 +40,10 @@ _PLACEHOLDER = r"""(?x)
     | .*\$\{ | .*\{[\w.\[\]]*\} | <.*>$ | \[.*\]$ | \(.*\)$ | %\w+%$ | %\(\w+\) | .{0,12}%[sdrv]$
     | \*\w+\*$
     | __\w+__$ | @\w+@$ | .*(?:\.\.\.|…|\*\*\*) | [\W_]*$ | (?i:(?:.*[-_])?x{3,}(?:[-_]x+){0,8}$)
-    | (?i:(?:your|insert|replace|enter|put)(?:[-_ ]|api|pass|token|secret|key)|.*[-_ ]here$)
+    | (?i:(?:your|insert|replace|enter|put)(?:[-_ ]|api|pass|token|secret|key)|.*[-_ ](?:here$|your[-_]))
     """
 _SOMETHING_ELSE = r"""(?xi)
-      (?:[a-z][a-z0-9+]{1,12}://|arn:|projects/|vault:|env:|file:)
+      (?:[a-z][a-z0-9+]{1,12}://|arn:|projects/|/(?:tmp|run|var|etc|home|users|opt|usr)/|vault:|env:|file:)
     | [\w./-]+\.(?:pem|key|crt|json|ya?ml|toml|txt|env|ini|conf|py|[jt]sx?|go|rs|rb|md|p12|jks)
       (?::+\w+)*$
     | \d{4}[-/]\d\d?[-/]\d\d?(?:t[\d:.+z-]+)?$ | [v^~>=]*\d+(?:\.\d+)+[a-z]{0,3}$ | \d+[-/~]\d+$
@@ -115,7 +116,8 @@ def is_variable(value: str) -> bool:
 
 
 def _is_something_else(value: str) -> bool:
-    if MASK in value or compiled(_CJK).search(value):
+    is_label = not value.isascii() and value.isalpha() and value.istitle()  # Contraseña
+    if is_label or MASK in value or compiled(_CJK).search(value):
         return True
     if any(compiled(each).match(value) for each in (_PLACEHOLDER, _SOMETHING_ELSE)):
         return True
