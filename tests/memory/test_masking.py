@@ -51,6 +51,9 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
         ("DB_PASSWORD={} make", "K=tZ-B[gN/qF8;Cb"),
         ("{}", f"{BEGIN} Proc-Type: 4,ENCRYPTED {BODY} {END}"),
         ("{}", ("shpat_" + "a1" * 16) * 12),
+        ("curl -k -u ann:{} https://example.com", "swordfish"),
+        ("tool --password {} shop", "swordfish"),
+        ("EMAIL_HOST_PASSWORD={}", "swordfish"),
         ('cut off: password = "{}', "hunter2"),
     ],
 )
@@ -71,6 +74,9 @@ def test_a_secret_goes_and_the_words_around_it_stay(text, secret):
         "sort_key=created_at",
         "session_id: 0c5d1e7a-3b2f-4a91-8c6d-5e4f3a2b1c0d",
         "The secret: patience.",
+        "You can set password rules here.",
+        "openssl req -keyout server.pem",
+        f"It starts with {BEGIN} and ends with {END}.",
         "a task-runner-with-a-very-long-name-2",
         "https://example.com:8080/a@b",
         "the bearer responsibilities",
@@ -99,7 +105,7 @@ def test_the_ledger_refuses_a_secret(folder):
         propose(folder, Wording(content='os.environ["API_KEY"] = "q8Zr2LmX0v"'), NOW)
 
 
-@pytest.mark.parametrize("name", ["tuning", "first", "second"])
+@pytest.mark.parametrize("name", ["tuning", "first", "second", "third"])
 def test_at_most_3_percent_of_secrets_are_missed_and_1_percent_of_lines_spoiled(name):
     secret, ordinary = lines_of(name, "secret"), lines_of(name, "ordinary")
     assert min(len(secret), len(ordinary)) >= 150

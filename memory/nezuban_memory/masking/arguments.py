@@ -77,7 +77,7 @@ _TELEGRAM = r":AA(?<=\d{8}:AA)[\w-]{33}(?![\w-])"
 _GO_DSN = r"\w:([^\s:\"']{1,200})$"
 
 # A short flag means a password only to some programs: `-p` is also a port, and `-u` a user id.
-_FLAG = r" (-[fisSkLv]{0,4}u|-[pPawUk]|--(?:proxy-)?user(?![\w-])|--auth(?![\w-]))([ =]?)"
+_FLAG = r" (-[fisSkLv]{0,4}u|-[pPawUk]|--(?:proxy-)?user(?![\w-])|--auth(?![\w-]))(?=([ =]?))"
 _LOGIN = r"curl|wget|https?|xh"  # for -u, --user and --auth
 _PROGRAMS = {
     "-U": r"curl|smbclient",
@@ -124,9 +124,9 @@ def _after_flag(text: str, flag: re.Match[str]) -> tuple[int, int] | None:
         return None
     if flag[1] in {"-k", "-a", "-w"} and not flag[2]:
         return None  # the start of a longer flag, such as -keyout
-    if flag[0] == " -p " and re.search(r"\b(?:docker|podman) run\b", command):
+    if flag.groups() == ("-p", " ") and re.search(r"\b(?:docker|podman) run\b", command):
         return None  # a port, though the container may be named for its program
-    return _value(text, flag.end(), program[0])
+    return _value(text, flag.end(2), program[0])
 
 
 def _value(text: str, place: int, program: str) -> tuple[int, int] | None:

@@ -145,7 +145,8 @@ def _is_mentioned(found: Assignment) -> bool:
     value, link = found.value, found.link
     if is_member(value) or is_variable(value) or re.search(r"=[^=]|^-", value):
         return False
-    if compiled(_ABOUT_IT).match(found.after):
+    is_command = found.name == "passwd" and link == "spaced"  # what follows is a user
+    if is_command or compiled(_ABOUT_IT).match(found.after):
         return False
     if found.promise is not Promise.PASSWORD:
         is_told = (

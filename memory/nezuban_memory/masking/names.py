@@ -124,7 +124,7 @@ def promise_of(name: str) -> Promise:
         name = unicodedata.normalize("NFKC", name)
         name = compiled(_TRANSLATED).sub(lambda found: f"_{_ENGLISH[found[0]]}_", name)
         name = re.sub(r"[^ -~]+", "_other_", name)
-    if name == "TOKEN":
+    if name in {"TOKEN", "masterauth"}:  # the second is Redis's
         return Promise.KEY
     words = [part for word in words_of(name) for part in _parts(word)]
     places = [place for place, word in enumerate(words) if word in SECRET_WORDS]

@@ -40,7 +40,8 @@ _PLACEHOLDER = r"""(?x)
     | .*\$\{ | .*\{[\w.\[\]]*\} | <.*>$ | \[.*\]$ | \(.*\)$ | %\w+%$ | %\(\w+\) | .{0,12}%[sdrv]$
     | \*\w+\*$
     | __\w+__$ | @\w+@$ | .*(?:\.\.\.|…|\*\*\*) | [\W_]*$ | (?i:(?:.*[-_])?x{3,}(?:[-_]x+){0,8}$)
-    | (?i:(?:your|insert|replace|enter|put)(?:[-_ ]|api|pass|token|secret|key)|.*[-_ ](?:here$|your[-_]))
+    | (?i:(?:your|insert|replace|enter|put)(?:[-_ ]|api|pass|token|secret|key))
+    | (?i:.*[-_ ](?:here$|your[-_]))
     """
 _SOMETHING_ELSE = r"""(?xi)
       (?:[a-z][a-z0-9+]{1,12}://|arn:|projects/|/(?:tmp|run|var|etc|home|users|opt|usr)/|vault:|env:|file:)
@@ -106,7 +107,7 @@ def is_variable(value: str) -> bool:
     words = words_of(value)
     if words[:2] in (["my", "secret"], ["super", "secret"]):
         return False
-    if not SECRET_WORDS.isdisjoint(words[-1:]):
+    if not SECRET_WORDS.isdisjoint(words[-1:]) or re.match(r"Token[A-Z]", value):
         return True
     if len(words) < 2 or value[-1] in "0123456789!":
         return not value[0].isalpha() and not value[-1].isdigit()
