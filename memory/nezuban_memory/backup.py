@@ -16,11 +16,13 @@ import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
+from nezuban_memory.archive.erasures import add_erasures, keep_erasures, read_erasures
 from nezuban_memory.archive.schema import MIGRATIONS, open_archive
 from nezuban_memory.briefing.next_start import is_superseded
 from nezuban_memory.carry.numbering import last_number, raise_last_number
@@ -101,7 +103,8 @@ def restore(folder: MemoryFolder, source: Path, now: datetime) -> Restored:
             folder.create()
             given = last_number(folder)
             names = [name for name in names if not _is_spent(folder, name, Path(scratch, name))]
-            for name in names:
+            _merge_erasures(folder, Path(scratch))
+            for name in (name for name in names if name != folder.erasures.name):
                 sound = not (previous and name in previous.damaged)
                 _put(folder, Path(scratch, name), _home_of(folder, name), sound=sound)
             raise_last_number(folder, given)
@@ -112,6 +115,14 @@ def restore(folder: MemoryFolder, source: Path, now: datetime) -> Restored:
         ) from error
     _register(folder, known, last_turn=sys.maxsize)  # the ids of later turns are now given out anew
     return Restored(len(names), previous.path if previous else None)
+
+
+def _merge_erasures(folder: MemoryFolder, unpacked: Path) -> None:
+    """What was forgotten since the backup must not be read from the transcripts again."""
+    with suppress(MemoryFaultError):  # a restore is how a damaged archive is repaired
+        keep_erasures(folder)
+    with suppress(MemoryFaultError):  # the restored archive knows these too
+        add_erasures(folder, read_erasures(replace(folder, root=unpacked)).each)
 
 
 def _is_spent(folder: MemoryFolder, name: str, copy: Path) -> bool:
@@ -125,6 +136,8 @@ def _is_spent(folder: MemoryFolder, name: str, copy: Path) -> bool:
 def _members(folder: MemoryFolder) -> Iterator[tuple[Path, str]]:
     """Each file with its name in a backup. Strata that lie outside go in as the resident's own."""
     for path in _files(folder.root):
+        if path == folder.transcript_list:  # restored into another resident, it would read them too
+            continue
         name = str(path.relative_to(folder.root))
         unused = folder.outside_strata and name.startswith("strata/")
         yield path, f"unused-{name}" if unused else name

@@ -5,12 +5,13 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import make_folder
 
-_BUSY_SECONDS = 30
+_BUSY_SECONDS = ContextVar("busy_seconds", default=30.0)
 _WAL_BYTES = 4 * 1024 * 1024
 
 
@@ -20,6 +21,16 @@ class NewerDatabaseError(MemoryFaultError):
 
 class CorruptDatabaseError(MemoryFaultError):
     """The file is damaged, or is no database."""
+
+
+@contextmanager
+def waiting_at_most(seconds: float) -> Iterator[None]:
+    """A database that this thread opens meanwhile waits no longer than that for a lock."""
+    token = _BUSY_SECONDS.set(seconds)
+    try:
+        yield
+    finally:
+        _BUSY_SECONDS.reset(token)
 
 
 def open_database(
@@ -38,13 +49,30 @@ def open_database(
         with suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         conn = sqlite3.connect(
-            path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            path, timeout=_BUSY_SECONDS.get(), isolation_level=None, check_same_thread=False
         )
         try:
             _migrate(conn, path, migrations)
         except BaseException:
             conn.close()
             raise
+    return conn
+
+
+def peek_database(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
+    """Open a database without creating or migrating it. One that is not there reads as new."""
+    if path.exists():
+        address = f"{path.absolute().as_uri()}?mode=rw"
+        conn = sqlite3.connect(address, uri=True, timeout=_BUSY_SECONDS.get())
+        try:
+            if _version(conn, path, len(migrations)):
+                return conn
+        except BaseException:
+            conn.close()
+            raise
+        conn.close()
+    conn = sqlite3.connect(":memory:", isolation_level=None)
+    _migrate(conn, path, migrations)
     return conn
 
 
@@ -119,7 +147,7 @@ def _version(conn: sqlite3.Connection, path: Path, known: int) -> int:
 
 def _enter_wal(conn: sqlite3.Connection) -> None:
     """SQLite does not wait for the lock that this switch needs, so wait here."""
-    deadline = time.monotonic() + _BUSY_SECONDS
+    deadline = time.monotonic() + _BUSY_SECONDS.get()
     while True:
         try:
             conn.execute("PRAGMA journal_mode = WAL")

@@ -64,6 +64,14 @@ class MemoryFolder:
         return self.root / "archive.db"
 
     @property
+    def transcript_list(self) -> Path:
+        return self.root / "transcripts.json"
+
+    @property
+    def erasures(self) -> Path:
+        return self.root / "forgotten.json"
+
+    @property
     def prompts_file(self) -> Path:
         return self.root / "prompts.toml"
 

@@ -14,6 +14,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from nezuban_memory.archive.erasures import NO_ERASURES, Erasures, read_erasures
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.store import Place, Store, Stretch
 from nezuban_memory.database import transaction
@@ -62,7 +63,7 @@ def capture(
     if not transcript.exists():
         return Captured()
     with open_archive(folder) as conn:
-        captured = ingest(conn, transcript, now)
+        captured = ingest(conn, transcript, now, erasures=read_erasures(folder))
         if predecessor and predecessor != captured.session:
             conn.execute(
                 "UPDATE sessions SET predecessor = ? WHERE name = ? AND predecessor ISNULL",
@@ -76,6 +77,7 @@ def ingest(
     path: Path,
     now: datetime,
     reached: Callable[[int], None] = lambda _: None,
+    erasures: Erasures = NO_ERASURES,
 ) -> Captured:
     """Read to the file's end, and tell `reached` the offset after each batch."""
     conn.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
@@ -97,7 +99,7 @@ def ingest(
             with transaction(conn):
                 if _stored(conn, path) != stored:  # another process has read this batch meanwhile
                     continue
-                turns += Store(conn, name, mark.reading, mark.place).add(stretches)
+                turns += Store(conn, name, mark.reading, mark.place, erasures).add(stretches)
                 _save(conn, path, mark, status)
         bad_lines += len(bad)
         long_lines += sum(line.too_long for line in bad)
@@ -105,6 +107,32 @@ def ingest(
         if not more:
             agent, session = mark.reading.agent, mark.reading.session
             return Captured(turns, bad_lines, agent, session, unfinished, long_lines)
+
+
+def has_unread_lines(conn: sqlite3.Connection, path: Path) -> bool:
+    """Whether `ingest` would read anything. A half-written last line does not count."""
+    path = path.resolve()
+    stored, status = _stored(conn, path), path.stat()
+    if stored:
+        old = msgspec.json.decode(stored, type=_Bookmark)
+        if (old.inode, old.offset, old.modified) == (
+            status.st_ino,
+            status.st_size,
+            status.st_mtime_ns,
+        ):
+            return False
+    with open_transcript(path) as file:
+        if (mark := _resume(stored, path, file, status)) is None:
+            return False
+        file.seek(mark.offset)
+        line = next(read_lines(file), None)
+    return line is not None and (line.ended or line.rows is not None)
+
+
+def was_read_to(conn: sqlite3.Connection, path: Path) -> int:
+    """How many bytes of a transcript are archived. It need not exist any more."""
+    stored = _stored(conn, path.resolve())
+    return msgspec.json.decode(stored, type=_Bookmark).offset if stored else 0
 
 
 def _stored(conn: sqlite3.Connection, path: Path) -> bytes:

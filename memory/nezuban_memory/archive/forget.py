@@ -7,14 +7,16 @@ import bisect
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
+from nezuban_memory.archive.copies import Phrases, agents_copies
+from nezuban_memory.archive.erasures import add_erasures, erasure_of
 from nezuban_memory.archive.indexes import drop_diary, drop_tools, refresh_strata
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import EVERYTHING, Scope, scope_sql
@@ -24,13 +26,10 @@ from nezuban_memory.carry.reading import read_carried
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.forgetting import Derived, KnownTurn, forget_derived
 from nezuban_memory.distillation.lock import sole_run
-from nezuban_memory.errors import BadInputError, MemoryFaultError
-from nezuban_memory.files import read_text
+from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
 
 _CHOSEN = "(SELECT value FROM json_each(?1))"
-_TELLING_LENGTH = 12  # a shorter line may stand anywhere by chance
-_MOST_LINES = 2000
 
 
 class Forgotten(msgspec.Struct, frozen=True):
@@ -55,8 +54,12 @@ def forget(
     *,
     turns: Sequence[str] = (),
     dry_run: bool = False,
+    elsewhere: Sequence[Path] = (),
 ) -> Forgotten:
-    """Erase the named turns, or all turns of a session or span. `dry_run` only reports."""
+    """Erase the named turns, or all turns of a session or span. `dry_run` only reports.
+
+    `elsewhere` are files outside the folder to look through for copies.
+    """
     if bool(turns) == (scope != EVERYTHING):
         raise BadInputError(
             "cannot forget: it is not clear what. Name turns, or else a session or a span."
@@ -79,12 +82,14 @@ def forget(
                 (json.dumps(numbers),),
             )
             known = [KnownTurn(*row) for row in rows]
-            report = _report(conn, folder, numbers)
+            report = _report(conn, folder, numbers, elsewhere)
             # First, so that a kill leaves turns to be distilled again, and never their traces.
             derived = forget_derived(folder, known, dry_run=dry_run)
             report = msgspec.structs.replace(report, derived=derived)
             if dry_run:
                 return report
+            [(newest,)] = conn.execute("SELECT max(time) FROM entries")  # the clock may be set back
+            add_erasures(folder, [erasure_of(conn, numbers, max(newest or 0, time.time()))])
             _erase(conn, numbers)
         conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     return report
@@ -120,49 +125,44 @@ def _erase(conn: sqlite3.Connection, numbers: list[int]) -> None:
     drop_tools(conn)
 
 
-def _report(conn: sqlite3.Connection, folder: MemoryFolder, numbers: list[int]) -> Forgotten:
+def _report(
+    conn: sqlite3.Connection, folder: MemoryFolder, numbers: list[int], elsewhere: Sequence[Path]
+) -> Forgotten:
     rows = conn.execute(
         "SELECT time, spoken, transcript FROM turns JOIN sessions ON sessions.id = session"  # noqa: S608
         f" WHERE turns.id IN {_CHOSEN}",
         (json.dumps(numbers),),
     ).fetchall()
     said = [message.text for number in numbers for message in load_messages(conn, number)]
-    lines = {line.strip()[:60] for text in said for line in text.split("\n")}
-    telling = sorted(line for line in lines if len(line) >= _TELLING_LENGTH)[:_MOST_LINES]
+    phrases, times = Phrases(said), [row[0] for row in rows]
+    saved = (
+        path for place in (folder.restarts, folder.drafts, folder.inbox) for path in place.glob("*")
+    )
     backups = conn.execute("SELECT path FROM backups WHERE last_turn >= ?", (min(numbers),))
     quoting = quoting_changes(read_carried(replace(folder, carry=True)), said)
-    strata = _strata(conn, [row[0] for row in rows], telling) | {each.stratum for each in quoting}
+    strata = _strata(conn, times, phrases) | {each.stratum for each in quoting}
     return Forgotten(
         turns=sum(spoken for _, spoken, _ in rows),
         strata=_existing([folder.strata / name for name in strata]),
         carried=tuple(dict.fromkeys(change.id for change in quoting)),
-        files=_existing(list(_files(folder, telling))),
+        files=_existing(list(phrases.files_among([*saved, *elsewhere]))),
         backups=_existing([Path(os.fsdecode(path)) for (path,) in backups]),
-        transcripts=_existing([Path(row[2]) for row in rows if row[2]]),
+        transcripts=_existing(agents_copies(conn, (row[2] for row in rows), phrases, min(times))),
     )
 
 
-def _strata(conn: sqlite3.Connection, times: list[float], lines: list[str]) -> set[str]:
+def _strata(conn: sqlite3.Connection, times: list[float], phrases: Phrases) -> set[str]:
     """Those that quote a line, and the first after each turn, which may tell it in other words."""
     strata = conn.execute(
         "SELECT time, name, body FROM strata WHERE kind = 'stratum' ORDER BY time"
     ).fetchall()
-    saved = [time for time, _, _ in strata]
-    following = {bisect.bisect_left(saved, time) for time in times}
+    saved = [at for at, _, _ in strata]
+    following = {bisect.bisect_left(saved, at) for at in times}
     return {
         name
         for place, (_, name, body) in enumerate(strata)
-        if place in following or any(line in body for line in lines)
+        if place in following or phrases.are_in(body)
     }
-
-
-def _files(folder: MemoryFolder, lines: list[str]) -> Iterator[Path]:
-    for place in (folder.restarts, folder.drafts, folder.inbox):
-        for path in filter(Path.is_file, place.glob("*")):
-            with suppress(MemoryFaultError):
-                text = read_text(path)
-                if any(line in text for line in lines):
-                    yield path
 
 
 def _existing(paths: list[Path]) -> tuple[str, ...]:

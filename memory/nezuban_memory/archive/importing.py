@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from nezuban_memory.archive.capture import ingest
+from nezuban_memory.archive.erasures import read_erasures
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
@@ -52,9 +53,10 @@ def import_transcripts(
         progress(min(done + offset, total), total)
 
     files = []
+    erasures = read_erasures(folder)
     with open_archive(folder) as conn:
         for path, size in sizes.items():
-            read = ingest(conn, path, now, reached)
+            read = ingest(conn, path, now, reached, erasures)
             files.append(ImportedFile(str(path), **msgspec.structs.asdict(read)))
             done += size
     progress(total, total)

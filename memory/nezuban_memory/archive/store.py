@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from nezuban_memory.archive.erasures import NO_ERASURES, Erasures
 from nezuban_memory.archive.schema import pack
 from nezuban_memory.archive.summary import summarise
 from nezuban_memory.archive.terms import index_text
@@ -50,6 +51,7 @@ class Store:
     transcript: str
     reading: Reading
     place: Place
+    erasures: Erasures = NO_ERASURES
 
     def add(self, stretches: list[Stretch]) -> int:
         """Store what is new, and count the new turns that are not nezuban's own."""
@@ -134,13 +136,14 @@ class Store:
             (stretch.session, self.reading.agent, self.reading.subagent, self.transcript),
         )
         cursor = self.conn.execute(
-            "INSERT INTO turns (session, time, position, opening, ours)"
-            " SELECT id, ?, ?, ?, ? FROM sessions WHERE name = ?",
+            "INSERT INTO turns (session, time, position, opening, ours, forgotten)"
+            " SELECT id, ?, ?, ?, ?, ? FROM sessions WHERE name = ?",
             (
                 stretch.time,
                 self.place.position,
                 entry_hash(first),
                 first.ours and first.kind is Kind.PERSON,
+                self.erasures.opens_forgotten_turn(first),
                 stretch.session,
             ),
         )
@@ -157,6 +160,7 @@ class Store:
         if self.conn.execute("SELECT 1 FROM entries WHERE key = ?", (key,)).fetchone():
             return False
         ours |= entry.ours
+        erased |= ours and self.erasures.may_be_quoted_at(entry.time or time)
         layer = 2 if entry.kind in WORDS and not ours else 3
         text = entry.text if entry.text.startswith("data:image/") else mask(entry.text)
         body = None if erased else text if layer == 2 else pack(text)

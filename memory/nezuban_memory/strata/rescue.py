@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from nezuban_memory.archive.erasures import known_erasures
 from nezuban_memory.budget import shorten
-from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import write_new
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
@@ -19,10 +18,11 @@ from nezuban_memory.strata.front_matter import header_lines
 from nezuban_memory.strata.notes import strata_lock
 from nezuban_memory.strata.reading import stratum_files
 from nezuban_memory.strata.sections import HEADINGS
+from nezuban_memory.strata.unsaved import TURN_ROOM, unsaved_turns
 from nezuban_memory.transcripts.records import Kind, digest
-from nezuban_memory.transcripts.tail import TailTurn, read_tail
+from nezuban_memory.transcripts.tail import TailTurn
 
-_TURN_ROOM = 60_000
+EMPTY_TAG = "empty"  # of a rescue that found no conversation
 _SCREEN_ROOM = 20_000
 _QUESTION_ROOM = 1500
 _ESCAPES = re.compile(
@@ -32,7 +32,10 @@ _ESCAPES = re.compile(
 
 @dataclass(frozen=True)
 class Rescue:
-    """What is left of an agent. `key` names the occasion; `since` is the last stratum's time."""
+    """What is left of an agent. `key` names the occasion; `since` is the last stratum's time.
+
+    `began` is when the agent started, in seconds since the epoch.
+    """
 
     key: str
     reason: str
@@ -40,6 +43,7 @@ class Rescue:
     sessions: tuple[str, ...]
     transcripts: tuple[Path, ...]
     screen: str
+    began: float = 0
 
 
 def write_rescue(folder: MemoryFolder, rescue: Rescue, now: datetime) -> Path:
@@ -51,23 +55,28 @@ def write_rescue(folder: MemoryFolder, rescue: Rescue, now: datetime) -> Path:
             if path.stem.endswith(ending):
                 return path
         words = load_templates(folder)
+        since = rescue.since.timestamp() if rescue.since else 0
+        erasures = known_erasures(folder)
+        turns = unsaved_turns(folder, rescue.sessions, rescue.transcripts, since, erasures)
+        barred = erasures.may_be_shown(rescue.sessions, rescue.began)
+        screen = "" if barred else _screen(folder, rescue.screen, words)
         header = header_lines(
             {
                 "saved": now.isoformat(timespec="milliseconds"),
                 "title": mask(words.say("rescue_title", reason=rescue.reason)),
-                "tags": ["rescue"],
+                "tags": ["rescue"] if turns or screen else ["rescue", EMPTY_TAG],
                 "mark": "rescue",
                 "sessions": list(rescue.sessions),
             }
         )
-        body = "\n\n".join(_body(folder, rescue, words))
+        body = "\n\n".join(_body(folder, rescue, turns, screen, words))
         text = f"---\ndate: {now.date()}\n{header}---\n\n{body}\n"
         return write_new(folder.strata, f"{now:%Y%m%d-%H%M%S}{ending}", ".md", text)
 
 
-def _body(folder: MemoryFolder, rescue: Rescue, words: Templates) -> Iterator[str]:
-    turns = _turns(rescue)
-    screen = _screen(folder, rescue.screen, words)
+def _body(
+    folder: MemoryFolder, rescue: Rescue, turns: list[TailTurn], screen: str, words: Templates
+) -> Iterator[str]:
     yield f"## {HEADINGS['standing'][folder.language]}"
     yield mask(words.say("rescue_intro", reason=rescue.reason))
     if rescue.sessions:
@@ -84,32 +93,22 @@ def _body(folder: MemoryFolder, rescue: Rescue, words: Templates) -> Iterator[st
         yield words.say("rescue_empty")
 
 
-def _turns(rescue: Rescue) -> list[TailTurn]:
-    since = rescue.since.timestamp() if rescue.since else 0
-    found = []
-    for path in dict.fromkeys(rescue.transcripts):
-        with suppress(MemoryFaultError, OSError):  # the other sources must still be kept
-            found.append(read_tail(path, since, _TURN_ROOM))
-    found.sort(key=lambda turns: max((turn.time or 0 for turn in turns), default=0))
-    return [turn for turns in found for turn in turns]
-
-
 def _newest(folder: MemoryFolder, turns: list[TailTurn], words: Templates) -> Iterator[str]:
-    room = _TURN_ROOM
+    room = TURN_ROOM
     for turn in reversed(turns):
         when = (
             f" ({datetime.fromtimestamp(turn.time, folder.zone):%m-%d %H:%M})" if turn.time else ""
         )
         text = "\n\n".join(
             f"**{words.say(entry.kind)}**{when if entry is turn.words[0] else ''}\n"
-            + _quote(entry.text, _TURN_ROOM)
+            + _quote(entry.text, TURN_ROOM)
             for entry in turn.words
         )
         if len(text) > room and turn is not turns[-1]:
             yield words.say("more_turns", command=folder.command_line("recall"))
             return
         room -= len(text)
-        yield shorten(text, _TURN_ROOM)
+        yield shorten(text, TURN_ROOM)
 
 
 def _pending(turn: TailTurn, words: Templates) -> str:

@@ -14,11 +14,15 @@ _WINDOWS = (2 << 20, 16 << 20, 128 << 20)
 
 
 class TailTurn(msgspec.Struct):
-    """A turn's words, its last time, and the tool calls that got no result."""
+    """A turn's words, its last time, and the tool calls that got no result.
+
+    `opener` is None if the turn began before the stretch that was read.
+    """
 
     time: float | None = None
     words: list[Entry] = []
     waiting: dict[str, Entry] = {}
+    opener: Entry | None = None
 
 
 def read_tail(path: Path, since: float, characters: int) -> list[TailTurn]:
@@ -54,7 +58,7 @@ def _turns(file: BinaryIO, reading: Reading) -> list[TailTurn]:
                     continue
                 seen.add((entry.identity, entry.text))
             if opens_turn(entry, reading):
-                turns.append(TailTurn())
+                turns.append(TailTurn(opener=entry))
             if not (reading.in_our_turn or entry.ours):
                 _add(turns[-1], entry, reading.time)
     return turns

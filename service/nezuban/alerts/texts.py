@@ -51,9 +51,8 @@ _TEXTS = {
         "`nezuban screen {name}` で確認してください。",
     ),
     Kind.RESCUED: (
-        "{name} could not save ({reason}): {why}. Its conversation was kept in a rescue stratum. "
-        "See `nezuban history {name}`.",
-        "{name} は保存できませんでした（{reason}）。{why}。会話は救出地層に残してあります。"
+        "{name} could not save ({reason}): {why}. {kept} See `nezuban history {name}`.",
+        "{name} は保存できませんでした（{reason}）。{why}。{kept}"
         "`nezuban history {name}` で確認できます。",
     ),
     Kind.NOT_RESTARTED: (
@@ -176,6 +175,8 @@ _JAPANESE_RESULTS: dict[object, str] = {
     Outcome.SAVED: "ノートを保存しました",
     Outcome.NOTHING: "保存するものはありませんでした",
 }
+_KEPT = ("Its conversation was kept in a rescue stratum.", "会話は救出地層に残してあります。")
+_NOT_KEPT = ("No conversation was found to rescue.", "救出できる会話は見つかりませんでした。")
 
 
 def wording(kind: Kind, language: str, **fields: object) -> str:
@@ -183,6 +184,8 @@ def wording(kind: Kind, language: str, **fields: object) -> str:
     index = language == "ja"
     if "reason" in fields:
         fields["why"] = _WHY[fields["reason"]][index]
+    if kind is Kind.RESCUED:
+        fields["kept"] = (_NOT_KEPT if fields.get("empty") else _KEPT)[index]
     if "outcome" in fields:
         fields["result"] = _JAPANESE_RESULTS[fields["outcome"]]
     return _TEXTS[kind][index].format(**fields)

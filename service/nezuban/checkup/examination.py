@@ -24,6 +24,10 @@ def examine(home: Home) -> list[Finding]:
         ("disk", partial(storage.check_disk, home)),
         ("databases", partial(storage.check_databases, home)),
         *per_resident.items(),
+        *(
+            (f"archive of {name}", partial(storage.check_archive, home, config, name))
+            for name in config.residents
+        ),
         ("engines", partial(knowing.check_engines, home, config)),
         *(
             (f"distillation of {name}", partial(knowing.check_distillation, home, config, name))

@@ -5,16 +5,23 @@ import shlex
 import shutil
 import sqlite3
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 from nezuban.checkup.findings import Level, Remark
+from nezuban.config.model import Config
 from nezuban.console import database as console
+from nezuban.daemon.lock import daemon_pid
 from nezuban.handoff import register
 from nezuban.home import HOME_VARIABLE, Home
+from nezuban.memory import memory_folder
+from nezuban.resident.run import RunFile
 from nezuban.state import store
 from nezuban_memory.archive import schema as archive
+from nezuban_memory.archive.catching_up import find_gaps
+from nezuban_memory.archive.transcript_list import read_list
 from nezuban_memory.database import explained
 from nezuban_memory.distillation import schema as profile
 from nezuban_memory.errors import MemoryFaultError
@@ -22,6 +29,7 @@ from nezuban_memory.errors import MemoryFaultError
 _MB = 10**6
 FULL, LOW = 50 * _MB, 500 * _MB
 _DATABASES = ("*.db", "residents/*/*.db", "projects/*/*.db")
+_IN_PROGRESS = 60  # seconds for which the daemon may leave a running turn unread
 _FORMATS = {
     "state.db": len(store.MIGRATIONS),
     "console.db": len(console.MIGRATIONS),
@@ -76,6 +84,45 @@ def check_databases(home: Home) -> Iterator[Remark]:
     yield from ((Level.FAULT, fault) for fault in faults)
     if paths and not faults:
         yield Level.OK, f"{len(paths)} checked, and sound."
+
+
+def check_archive(home: Home, config: Config, name: str) -> Iterator[Remark]:
+    """Compare the archive with every transcript that the resident has had."""
+    folder = memory_folder(home, config, name)
+    run = RunFile(home.run_of(name) / "run.json").read()
+    live = [Path(path) for path in run.signals.transcripts] if run else []
+    sizes = dict.fromkeys(filter(Path.exists, live), 0) | read_list(folder)
+    if not sizes:
+        return
+    gaps = find_gaps(folder, sizes)
+    if gaps.unread:
+        tended = daemon_pid(home) is not None
+        recent = all(path in live and _age(path) < _IN_PROGRESS for path in gaps.unread)
+        step = (
+            "The daemon reads them as soon as it can; `nezuban status` says what stops it."
+            if tended
+            else "Run `nezuban up`, and the daemon reads them."
+        )
+        level = Level.ADVICE if tended and recent else Level.FAULT
+        yield level, f"The archive lacks lines of {_some(gaps.unread)}. {step}"
+    if gaps.lost:
+        yield (
+            Level.ADVICE,
+            (
+                f"The archive lacks lines of {_some(gaps.lost)}, now deleted. Put back "
+                f"any copy, or remove the entry from {folder.transcript_list}."
+            ),
+        )
+    if not (gaps.unread or gaps.lost):
+        yield Level.OK, "Every transcript is archived to its end."
+
+
+def _age(path: Path) -> float:
+    return time.time() - path.stat().st_mtime
+
+
+def _some(paths: tuple[Path, ...]) -> str:
+    return str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
 
 
 def _fault_of(path: Path) -> str | None:

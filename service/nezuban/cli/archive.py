@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -21,11 +21,14 @@ from nezuban.cli.common import (
     when,
 )
 from nezuban.errors import RefusedError, UsageError
+from nezuban.home import Home
 from nezuban_memory.archive import forget as forgetting
 from nezuban_memory.archive import stats as statistics
+from nezuban_memory.archive.catching_up import catch_up
 from nezuban_memory.archive.export import export_lines
 from nezuban_memory.archive.importing import import_transcripts
 from nezuban_memory.archive.scope import EVERYTHING, Scope
+from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import TRANSCRIPT_LINE
 
@@ -146,9 +149,14 @@ def forget(  # noqa: PLR0913 - one argument for each option
             "cannot forget: it is not clear what. Give turn ids such as t12, or else --session, "
             "--since or --until."
         )
+    with suppress(MemoryFaultError):  # a turn that is not archived yet would come in afterwards
+        catch_up(folder, datetime.now(UTC))
     if not (dry_run or yes):
         _confirm(folder, forgetting.forget(folder, scope, turns=turns, dry_run=True).turns)
-    report = forgetting.forget(folder, scope, turns=turns, dry_run=dry_run)
+    home = Home.find()
+    running = home.run_of(folder.root.name)
+    elsewhere = [*running.rglob("*"), home.state, Path(f"{home.state}-wal")]
+    report = forgetting.forget(folder, scope, turns=turns, dry_run=dry_run, elsewhere=elsewhere)
     if as_json:
         print_json({**asdict(report), "dry_run": dry_run})
         return
@@ -174,6 +182,10 @@ def forget(  # noqa: PLR0913 - one argument for each option
         if paths:
             say(f"{label} that may still hold the text:")
             click.echo("\n".join(f"  {path}" for path in paths))
+    if report.turns and (running / "run.json").exists():
+        say(
+            "The running agent may still know it, show it in its pane, and put it in its next note."
+        )
 
 
 def _confirm(folder: MemoryFolder, count: int) -> None:

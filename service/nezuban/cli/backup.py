@@ -1,5 +1,6 @@
 """`backup` and `restore`."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +18,8 @@ from nezuban.cli.common import (
 )
 from nezuban.memory import require_person
 from nezuban_memory import backup as backups
+from nezuban_memory.archive.catching_up import catch_up
+from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 
 
@@ -47,10 +50,13 @@ def backup(target: Path | None, *, folder: MemoryFolder, as_json: bool) -> None:
 def restore(file: Path, *, folder: MemoryFolder, as_json: bool) -> None:
     """Put a backup back, after backing up what is there.
 
-    Files that the backup lacks stay, such as newer strata. The daemon may be running.
+    Files that the backup lacks stay, such as newer strata, and newer turns are read from the
+    transcripts again. The daemon may be running.
     """
     require_person("restore", "that would replace what the person has confirmed")
     restored = backups.restore(_plainly_named(folder), file, datetime.now(UTC))
+    with suppress(MemoryFaultError):  # the daemon tries again, and says why it cannot
+        catch_up(folder, datetime.now(UTC))
     if as_json:
         print_json(restored)
         return

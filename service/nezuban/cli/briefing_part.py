@@ -8,6 +8,9 @@ from nezuban.home import Home
 from nezuban.state.briefing_files import BriefingFiles
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.briefing.parts import most_text, split_briefing
+from nezuban_memory.database import waiting_at_most
+
+_LOCK_WAIT = 1.0  # the agent waits for this command
 
 
 @click.command("briefing-part", hidden=True)
@@ -22,7 +25,8 @@ def part(name: str, hooks: int, number: int) -> None:
     def compose() -> tuple[str, list[str]]:
         allowance = load_allowance(home, name)
         limit = min(allowance.limit, most_text(hooks, allowance.budget))
-        text = compose_briefing(folder, budget=allowance.budget, limit=limit)
+        with waiting_at_most(_LOCK_WAIT):
+            text = compose_briefing(folder, budget=allowance.budget, limit=limit)
         return text, split_briefing(folder, text, allowance.budget)
 
     if number <= hooks:

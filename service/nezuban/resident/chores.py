@@ -1,49 +1,86 @@
 """Keeps a resident's memory up to date while its agent talks."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from nezuban.errors import EXPECTED
-from nezuban.resident import decisions, safekeeping
+from nezuban.resident import decisions, launcher, safekeeping
+from nezuban.resident.archiver import stamp_of
 from nezuban.resident.hints import prepare_background
 from nezuban.resident.resident import Resident
 from nezuban.resident.triggers import context_window
 from nezuban.state.context import ContextLog, Sample
 from nezuban.state.marks import DAY
 from nezuban_memory.briefing.next_start import NextStart, clear_next_start
+from nezuban_memory.masking import mask
 from nezuban_supervisor.rollover.events import READY, Sight
+from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux import recording
 
 
 class Chores:
-    """None of them touches the pane."""
+    """The routine work that needs no typing: approvals, late notes, hints and tidying."""
 
     def __init__(self, resident: Resident) -> None:
         self._resident = resident
-        self._archived: object = None
+        self._checked: object = None
+        self._masked = ("", 0)  # a run, and how much of its recording is masked
         self._tokens = 0
         self._expired_at = 0.0
         self._prepared = ""
 
-    def do(self, sight: Sight) -> None:
+    def do(self, sight: Sight) -> list[Exception]:
+        """Returns the faults. A chore that fails stops no other."""
+        resident = self._resident
+        chores: list[Callable[[], object]] = [
+            self._spend_chosen_start,
+            partial(decisions.hear, resident),
+            self._look_for_news,
+            self._tidy_recording,
+        ]
+        if sight.came_up or sight.state is not State.UNKNOWN:
+            chores.append(partial(launcher.discard_script, resident))
+        if sight.state in READY and resident.current.own_since is None:
+            chores += [
+                self._store_late_notes,
+                self._sample_context,
+                partial(decisions.announce_candidates, resident),
+                self._expire_detail,
+            ]
+        faults: list[Exception] = []
+        for chore in chores:
+            try:
+                chore()
+            except EXPECTED as error:
+                faults.append(error)
+        return faults
+
+    def _spend_chosen_start(self) -> None:
         resident, run = self._resident, self._resident.current
         if run.briefed and run.chosen_start:
             clear_next_start(resident.folder, NextStart("", run.pruned, Path(run.chosen_start)))
             run.chosen_start = None
-        decisions.hear(resident)
-        progress = (run.signals.transcripts[-1:], run.signals.offset)
-        if progress != self._archived:
-            self._archived = progress
-            safekeeping.archive_turns(resident)
-        recording.trim(resident.recording)
-        if sight.state in READY and run.own_since is None:
-            late = safekeeping.store_late_notes(resident)
-            self._sample_context()
-            decisions.announce_candidates(resident)
-            self._expire_detail()
-            if late.faults:
-                raise late.faults[0]
+
+    def _look_for_news(self) -> None:
+        run = self._resident.current
+        state = (run.saved_at, [stamp_of(Path(name)) for name in run.signals.transcripts])
+        if state != self._checked:
+            self._checked = state
+            safekeeping.count_unreported_turn(self._resident)
+
+    def _tidy_recording(self) -> None:
+        path, marker = self._resident.recording, self._resident.current.marker
+        done = self._masked[1] if self._masked[0] == marker else 0
+        self._masked = (marker, recording.censor(path, mask, done))
+        if recording.trim(path):
+            self._masked = (marker, 0)
+
+    def _store_late_notes(self) -> None:
+        if faults := safekeeping.store_late_notes(self._resident).faults:
+            raise faults[0]
 
     def _sample_context(self) -> None:
         resident, signals = self._resident, self._resident.current.signals

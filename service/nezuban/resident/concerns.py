@@ -9,6 +9,7 @@ from nezuban.resident.triggers import NIGHTLY
 from nezuban.resident.watcher import Watcher
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.strata.reading import read_stratum
+from nezuban_memory.strata.rescue import EMPTY_TAG
 from nezuban_supervisor.revival import QUICK_DEATH
 from nezuban_supervisor.rollover.events import READY, Sight, Turn
 from nezuban_supervisor.rollover.state import Outcome, Rollover, Trigger
@@ -20,7 +21,7 @@ START_TIMEOUT = 90.0
 
 _CAUSES = {Cause.LOGIN: Kind.LOGIN, Cause.USAGE_LIMIT: Kind.USAGE_LIMIT, Cause.TRUST: Kind.TRUST}
 _ABOUT_THE_SCREEN = (*_CAUSES.values(), Kind.BLOCKED, Kind.NOT_UP, Kind.TMUX)
-_OUTLIVE_THE_AGENT = (Kind.SET_ASIDE,)
+_OUTLIVE_THE_AGENT = (Kind.SET_ASIDE, Kind.ARCHIVE)
 
 
 class Concerns:
@@ -93,7 +94,8 @@ class Concerns:
         if rollover.rescued and rollover.stopped:
             resident.close(Kind.UNCONFIRMED, Kind.RESCUED)
             frozen = rollover.trigger is Trigger.FROZEN
-            resident.post(Kind.RESCUED, reason=rollover.trigger if frozen else rollover.reason)
+            reason = rollover.trigger if frozen else rollover.reason
+            resident.post(Kind.RESCUED, reason=reason, empty=_found_nothing(resident, rollover))
         elif rollover.outcome is Outcome.UNCONFIRMED and not (
             rollover.stopped or rollover.error or explained
         ):
@@ -111,6 +113,13 @@ class Concerns:
     def close_all(self) -> None:
         """Close the notices that end with the agent."""
         self._resident.close(*(kind for kind in Kind if kind not in _OUTLIVE_THE_AGENT))
+
+
+def _found_nothing(resident: Resident, rollover: Rollover) -> bool:
+    with suppress(MemoryFaultError):
+        strata = [read_stratum(resident.folder, Path(path)) for path in rollover.strata]
+        return all(EMPTY_TAG in stratum.tags for stratum in strata)
+    return False
 
 
 def _title(resident: Resident, rollover: Rollover) -> str:

@@ -9,6 +9,7 @@ from nezuban.config.model import Config
 from nezuban.daemon.distilling import distill_in_background
 from nezuban.errors import EXPECTED, explain
 from nezuban.resident import life, triggers
+from nezuban.resident.archiver import Archiver
 from nezuban.resident.carried import CarriedWatch
 from nezuban.resident.chores import Chores
 from nezuban.resident.concerns import START_TIMEOUT, Concerns
@@ -35,7 +36,8 @@ class Keeper:
         self.errands = Errands(resident, self.prompter)
         self.concerns = Concerns(resident, self.watcher)
         self.carried = CarriedWatch(resident)
-        performer = Performer(resident, self.watcher, self.prompter)
+        self.archiver = Archiver(resident)
+        performer = Performer(resident, self.watcher, self.prompter, self.archiver)
         self.conductor = Conductor(resident, performer, self._ended)
         self.sight = Sight(state=State.UNKNOWN, alive=False)
         self.retired = False  # it is about to be closed, and starts nothing more
@@ -62,17 +64,31 @@ class Keeper:
         resident = self.resident
         if self.retired:
             return math.inf
+        try:
+            self._step()
+        finally:  # whatever else fails, the archive goes on
+            if self._may_archive:
+                self.archiver.keep_up()
+        self.conductor.catch_up_journal()
+        resident.save()
+        idle = self.has_agent and not self.conductor.active and self.sight.state is State.IDLE
+        if idle and not self.archiver.is_failing:
+            self._chores.prepare_hints()
+        return min(self._rest(), self.archiver.rest if self._may_archive else math.inf)
+
+    def _step(self) -> None:
         if not self.conductor.active:
             self._tend()
         self.conductor.advance(self._during)
         if not self.conductor.active and not self.has_agent:
-            life.start_when_due(resident)
+            life.start_when_due(self.resident)
             self.sight = self.watcher.look()
-        self.conductor.catch_up_journal()
-        resident.save()
-        if self.has_agent and not self.conductor.active and self.sight.state is State.IDLE:
-            self._chores.prepare_hints()
-        return self._rest()
+
+    @property
+    def _may_archive(self) -> bool:
+        """From a flush to the next start, the archive waits."""
+        active = self.conductor.active
+        return active is None or active.phase in {Phase.WAITING, Phase.BRIEFING}
 
     def glance(self) -> Sight:
         """A fresh sight, on which nothing is done."""
@@ -146,11 +162,15 @@ class Keeper:
         """True if something was typed. A fault here must not cost a night."""
         self.concerns.review(sight)
         typed = False
+        faults: list[Exception] = []
         try:
             typed = self.errands.do(sight, messages=messages)
-            self._chores.do(sight)
         except EXPECTED as error:
-            self.resident.post(Kind.CHORE, error=explain(error))
+            faults.append(error)
+        finally:  # however typing went
+            faults += self._chores.do(sight)
+        if faults:
+            self.resident.post(Kind.CHORE, error=explain(faults[0]))
         else:
             self.resident.close(Kind.CHORE)
         return typed

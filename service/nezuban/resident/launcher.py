@@ -26,6 +26,8 @@ from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.processes.sweep import RUN_VARIABLE
 from nezuban_supervisor.tmux.pane import PaneFacts, spawn
 
+_SCRIPT = "launch.sh"
+
 
 def check_startable(kit: Kit, place: Placement) -> None:
     """Tmux would start an agent in some other folder without a word."""
@@ -86,7 +88,7 @@ def start(resident: Resident, resume: str | None = None) -> None:
         remote_name=f"{resident.name} {resident.now():%m-%d %H:%M}" if remote else None,
     )
     launch = resident.kit.driver.launch(place, opening)
-    script = place.run_folder / "launch.sh"
+    script = place.run_folder / _SCRIPT
     for path, text in {**launch.files, script: _script(place, launch, marker)}.items():
         write_if_changed(path, text)
     write_if_changed(
@@ -118,6 +120,11 @@ def start(resident: Resident, resume: str | None = None) -> None:
     _bind(resident, run, facts)
     resident.pane.regain_size(facts)
     resident.log.info("started", pid=facts.pid, resume=resume)
+
+
+def discard_script(resident: Resident) -> None:
+    """Call once the launch script has run. It holds the agent's environment, with any keys."""
+    (resident.place.run_folder / _SCRIPT).unlink(missing_ok=True)
 
 
 def write_briefing(resident: Resident) -> tuple[str, NextStart | None]:

@@ -7,6 +7,7 @@ from nezuban.errors import EXPECTED, explain
 from nezuban.resident import launcher
 from nezuban.resident.resident import Resident
 from nezuban.resident.watcher import Watcher
+from nezuban_memory.archive.erasures import known_erasures
 from nezuban_memory.masking import mask
 from nezuban_supervisor import revival
 from nezuban_supervisor.errors import TmuxError
@@ -47,7 +48,8 @@ def mourn(resident: Resident, watcher: Watcher) -> None:
         return
     run.mourned = True
     output = ""
-    if watcher.facts:
+    erasures = known_erasures(resident.folder)
+    if watcher.facts and not erasures.may_be_shown(run.signals.sessions, run.started_at):
         with suppress(TmuxError):
             lines = filter(None, resident.pane.history(_OUTPUT_LINES).split("\n"))
             output = "\n".join(list(lines)[-_OUTPUT_LINES:])

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from nezuban.errors import EXPECTED, explain
 from nezuban.resident import decisions, drafts, launcher, safekeeping
+from nezuban.resident.archiver import Archiver
 from nezuban.resident.carried import fit_of
 from nezuban.resident.prompter import Prompter
 from nezuban.resident.resident import Resident
@@ -49,10 +50,13 @@ _JUST_SEEN = 120.0
 class Performer:
     """The machine's hands and eyes."""
 
-    def __init__(self, resident: Resident, watcher: Watcher, prompter: Prompter) -> None:
+    def __init__(
+        self, resident: Resident, watcher: Watcher, prompter: Prompter, archiver: Archiver
+    ) -> None:
         self._resident = resident
         self._watcher = watcher
         self._prompter = prompter
+        self._archiver = archiver
 
     def see(self, rollover: Rollover) -> Sight:
         resident = self._resident
@@ -126,6 +130,7 @@ class Performer:
             return Stored(run.rescued_by[1])
         if run is None:
             return Stored(None)
+        safekeeping.count_unreported_turn(resident)
         has_pane = self._watcher.facts is not None
         # What was said since the last look at a pane that is gone has not been counted.
         uncounted = not has_pane and run.came_up and resident.kit.driver.by_pane_alone
@@ -141,7 +146,7 @@ class Performer:
         if run.cleared_by != rollover.id:
             if run.pruned or pending_start(resident.folder):
                 return Failed("cannot clear the session: its next start takes a new process.")
-            safekeeping.archive_turns(resident)
+            self._archiver.finish_session()
             launcher.write_briefing(resident)
             sessions = len(signals.sessions)
             driver = resident.kit.driver
@@ -184,8 +189,13 @@ class Performer:
             just_seen=resident.clock() - self._watcher.seen_alive_at < _JUST_SEEN,
         )
         strata = self._gather_last_words(rollover)
+        with suppress(*EXPECTED):
+            resident.save()  # which deletes the last events of its hooks
         resident.run = None
         resident.save()
+        with suppress(OSError):
+            resident.recording.unlink(missing_ok=True)
+            launcher.discard_script(resident)
         return Stopped(swept.ended, swept.spared, strata)
 
     def _keep_draft(self, *, alive: bool) -> None:
@@ -200,7 +210,7 @@ class Performer:
         resident, run = self._resident, self._resident.current
         resident.kit.driver.listen(resident.place, run.signals, 0)
         decisions.hear(resident)
-        safekeeping.archive_turns(resident)
+        self._archiver.finish_session()
         strata = safekeeping.store_late_notes(resident).strata
         if run.came_up and not run.signals.heard:
             with suppress(TmuxError):

@@ -5,35 +5,29 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from nezuban.alerts.texts import Kind
-from nezuban.errors import EXPECTED, explain
+from nezuban.errors import EXPECTED
 from nezuban.resident.resident import Resident
-from nezuban_memory.archive.capture import capture
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text, write_atomic
 from nezuban_memory.strata.notes import store_note
 from nezuban_memory.strata.rescue import Rescue, write_rescue
+from nezuban_memory.strata.unsaved import transcript_turns
+from nezuban_memory.transcripts.records import Kind
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.tmux.recording import read_rows
 
 _SCREEN_LINES = 2000
 _BRIEFINGS = 400
-_TRANSCRIPTS = 3  # of a run's newest sessions; earlier ones are whole in the archive by now
 
 
-def archive_turns(resident: Resident) -> None:
-    """A failure holds nothing up, since the transcript is still on disk."""
-    whole = True
-    for name in resident.current.signals.transcripts[-_TRANSCRIPTS:]:
-        try:
-            if Path(name).is_file():
-                capture(resident.folder, Path(name), resident.now())
-        except EXPECTED as error:
-            advice = f"Afterwards run `nezuban import -r {resident.name} {name}`."
-            resident.post(Kind.ARCHIVE, error=f"{explain(error)} {advice}")
-            whole = False
-    if whole:
-        resident.close(Kind.ARCHIVE)
+def count_unreported_turn(resident: Resident) -> None:
+    """The transcripts decide whether there is news. A full disk drops a hook's event."""
+    run = resident.current
+    if run.turns > run.saved_turns or not run.saved_at:
+        return
+    turns = transcript_turns(list(map(Path, run.signals.transcripts)), run.saved_at)
+    said = (entry for turn in turns for entry in turn.words if entry.kind is Kind.PERSON)
+    run.changes += any((entry.time or 0) > run.saved_at for entry in said)
 
 
 class LateNotes(NamedTuple):
@@ -81,6 +75,7 @@ def rescue(resident: Resident, key: str, reason: str, *, has_pane: bool) -> str:
         sessions=tuple(run.signals.sessions),
         transcripts=tuple(map(Path, run.signals.transcripts)),
         screen=screen or run.last_screen,
+        began=run.started_at,
     )
     turns, at = run.turns, resident.clock()
     stratum = write_rescue(resident.folder, record, resident.now())

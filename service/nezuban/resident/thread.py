@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from nezuban.alerts.texts import Kind
 from nezuban.errors import EXPECTED, explain
 from nezuban.resident.keeper import Keeper
+from nezuban_memory.database import waiting_at_most
 from nezuban_memory.files import make_folder
 from nezuban_supervisor.processes.deathwatch import DeathWatch
 from nezuban_supervisor.rollover.events import READY
@@ -22,6 +23,7 @@ from nezuban_supervisor.tmux.pane import PaneFacts
 T = TypeVar("T")
 _AFTER_SIGNAL = 1.0  # a screen and a transcript lag behind their hook
 _AFTER_FAULT = 5.0
+_LOCK_WAIT = 1.0  # a briefing goes without a database that is locked for longer
 _UNWATCHED = 1.0  # where the system cannot report a death
 
 
@@ -74,6 +76,7 @@ class KeeperThread:
         slot = resident.next_slot
         calm = keeper.has_agent and facts == keeper.watcher.facts and keeper.sight.state in READY
         timed = resident.settings.remote_control or resident.marks.deaths or resident.marks.owed_at
+        calm = calm and not keeper.archiver.archive_changed
         if not calm or timed or (slot is not None and slot <= resident.clock()):
             self.wake()
 
@@ -92,7 +95,8 @@ class KeeperThread:
         signalled = False
         while not self._closing:
             self.round_began = time.monotonic()
-            rest = self._round()
+            with waiting_at_most(_LOCK_WAIT):
+                rest = self._round()
             self.round_began = None
             signalled = self._sleep(min(rest, _AFTER_SIGNAL) if signalled else rest)
         if self._watch:
