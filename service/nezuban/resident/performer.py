@@ -9,6 +9,7 @@ from nezuban.errors import EXPECTED, explain
 from nezuban.resident import decisions, drafts, launcher, safekeeping
 from nezuban.resident.archiver import Archiver
 from nezuban.resident.carried import fit_of
+from nezuban.resident.messages import review_queue
 from nezuban.resident.prompter import Prompter
 from nezuban.resident.resident import Resident
 from nezuban.resident.watcher import Watcher
@@ -209,6 +210,8 @@ class Performer:
         """A prompt can arrive after the last look, or pass for the flush's own output."""
         resident, run = self._resident, self._resident.current
         resident.kit.driver.listen(resident.place, run.signals, 0)
+        with suppress(*EXPECTED):  # a message that it took at the last must not go again
+            review_queue(resident)
         decisions.hear(resident)
         self._archiver.finish_session()
         strata = safekeeping.store_late_notes(resident).strata

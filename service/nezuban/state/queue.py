@@ -77,6 +77,8 @@ class MessageQueue:
     def remove(self, queued: Queued) -> None:
         self._change("DELETE FROM queue WHERE id = ?", (queued.id,))
 
+        self._store.empty_log()
+
     def _change(self, statement: str, values: tuple[object, ...]) -> None:
         self._store.execute(statement, values)
         self.all = self._read()

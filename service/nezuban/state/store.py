@@ -1,8 +1,10 @@
 """The one connection to state.db, shared by the daemon's threads."""
 
+import sqlite3
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -59,10 +61,21 @@ class Store:
         self._path = path
         self._lock = threading.Lock()
         self._connection = open_database(path, MIGRATIONS)
+        self.execute("PRAGMA secure_delete = ON")  # a queued message may hold a secret
 
     def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         with self._lock, explained(self._path):
             return self._connection.execute(statement, values).fetchall()
+
+    def empty_log(self) -> None:
+        """SQLite's log keeps deleted rows. If another process is reading, it stays for now."""
+        with self._lock, suppress(sqlite3.Error):
+            [(wait,)] = self._connection.execute("PRAGMA busy_timeout")
+            self._connection.execute("PRAGMA busy_timeout = 0")
+            try:
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                self._connection.execute(f"PRAGMA busy_timeout = {wait}")
 
     def close(self) -> None:
         with self._lock:

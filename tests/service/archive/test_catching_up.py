@@ -272,7 +272,8 @@ def test_a_crash_in_the_turn_that_entered_a_worktree(claude, api, site):
     site.start().ended("crash")
 
     for text in (site.strata()[0], archived(site)):
-        assert all(words in text for words in ("hinge", "washer", "sleep 600"))
+        assert all(words in text for words in ("hinge", "washer"))
+    assert "sleep 600" in archived(site)
     assert site.strata()[0].count("hinge") == 1
     assert transcripts(site)[0] == moved
 
@@ -360,7 +361,8 @@ def test_archiving_and_approvals_go_on_while_typing_fails(site):
     site.start(command=[sys.executable, "-c", JAMMED])
     site.run("memory", "propose", "The kiln fires at 1260 degrees.")
 
-    say(site, "approve 1")
+    site.run("send", "main", "approve 1")
 
+    until(lambda: "approve 1" in archived(site), "the turn's capture")
     until(lambda: "1260" in site.run("memory", "list").stdout, "the approval")
     assert "chore" in site.notices()

@@ -46,7 +46,9 @@ def test_a_message_that_a_hook_blocks_is_set_aside_and_the_next_goes(claude, api
     (site.work / ".claude" / "settings.json").write_text(json.dumps({"hooks": hooks}))
     claude()
 
-    assert "hooks blocked it" in " ".join(site.run("send", "main", "a heron", status=3).stderr.split())
+    assert "hooks blocked it" in " ".join(
+        site.run("send", "main", "a heron", status=3).stderr.split()
+    )
     site.wait_for("idle")
     site.run("send", "main", "another heron", "--queue", status=None)
     site.run("send", "main", "an egret", "--queue")

@@ -39,7 +39,9 @@ def test_settings_of_the_wrong_shape_are_refused_with_the_place(place, opening, 
 
 
 def test_a_rules_file_says_how_a_session_is_reopened(place, opening, tmp_path):
-    (tmp_path / "claude.toml").write_text('[launch]\nresume = ["-r", "{session}", "--fork-session"]')
+    (tmp_path / "claude.toml").write_text(
+        '[launch]\nresume = ["-r", "{session}", "--fork-session"]'
+    )
     driver = load_kit("claude", folder=tmp_path).driver
 
     argv = driver.launch(replace(place, command=("true",)), replace(opening, resume="s1")).argv

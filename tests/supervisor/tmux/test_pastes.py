@@ -33,4 +33,6 @@ def test_a_paste_that_was_cut_short_is_still_ours():
     text = "a\nb\nc\nd\ne"
 
     assert is_paste_of(Box(rows=(), maybe_wrapped=False, text="a\nb\nc", whole=True), text)
-    assert not is_paste_of(Box(rows=(), maybe_wrapped=False, text="a\nb\nc and mine", whole=True), text)
+    assert not is_paste_of(
+        Box(rows=(), maybe_wrapped=False, text="a\nb\nc and mine", whole=True), text
+    )
