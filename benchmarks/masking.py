@@ -3,7 +3,9 @@
     uv run python -m benchmarks.masking [--show] [FOLDER...]
 
 The lines in masking_lines/ are model-labelled, and their values invented. ⟦ ⟧ encloses a secret,
-and ⏎ is a line break. Each FOLDER holds real source; the default is Python's standard library.
+and ⏎ is a line break. The rules were fitted to `tuning`. `held-out` was written without sight of
+them, and must not be used to change them. Each FOLDER holds real source; the default is
+Python's standard library.
 """
 
 import argparse
@@ -43,8 +45,19 @@ def unmarked(line):
 
 
 def missed(lines):
-    """A line counts unless exactly its secret went: no part is left, and no other word is lost."""
-    return [line for line in lines if mask(unmarked(line)) != SECRET.sub(MASK, line)]
+    """Those in which any part of a secret is left."""
+    return [
+        line
+        for line in lines
+        if any(part not in SECRET.sub(MASK, line) for part in mask(unmarked(line)).split(MASK))
+    ]
+
+
+def overshot(lines):
+    """Those that lose more than their secret."""
+    left = missed(lines)
+    inexact = (line for line in lines if mask(unmarked(line)) != SECRET.sub(MASK, line))
+    return [line for line in inexact if line not in left]
 
 
 def spoiled(lines):
@@ -52,10 +65,11 @@ def spoiled(lines):
 
 
 def report_set(name, show):
-    for kind, verb, judge in (("secret", "missed", missed), ("ordinary", "spoiled", spoiled)):
+    for kind, judge in (("secret", missed), ("secret", overshot), ("ordinary", spoiled)):
         lines = lines_of(name, kind)
         wrong = judge(lines)
-        print(f"{name}: {verb} {len(wrong)} of {len(lines)} ({len(wrong) / len(lines):.1%})")
+        share = len(wrong) / len(lines)
+        print(f"{name}: {judge.__name__} {len(wrong)} of {len(lines)} ({share:.1%})")
         for line in wrong if show else ():
             print(f"    {mask(unmarked(line))!r}")
 

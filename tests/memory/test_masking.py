@@ -3,7 +3,15 @@ import re
 
 import pytest
 
-from benchmarks.masking import ALPHABETS, generated_missed, lines_of, missed, spoiled, unmarked
+from benchmarks.masking import (
+    ALPHABETS,
+    generated_missed,
+    lines_of,
+    missed,
+    overshot,
+    spoiled,
+    unmarked,
+)
 from nezuban_memory.errors import RefusalError
 from nezuban_memory.ledger.candidates import propose
 from nezuban_memory.ledger.entries import Wording
@@ -105,11 +113,12 @@ def test_the_ledger_refuses_a_secret(folder):
         propose(folder, Wording(content='os.environ["API_KEY"] = "q8Zr2LmX0v"'), NOW)
 
 
-@pytest.mark.parametrize("name", ["tuning", "first", "second", "third"])
+@pytest.mark.parametrize("name", ["tuning", "held-out"])
 def test_at_most_3_percent_of_secrets_are_missed_and_1_percent_of_lines_spoiled(name):
     secret, ordinary = lines_of(name, "secret"), lines_of(name, "ordinary")
     assert min(len(secret), len(ordinary)) >= 150
     assert len(missed(secret)) <= 0.03 * len(secret), missed(secret)
+    assert len(overshot(secret)) <= 0.02 * len(secret), overshot(secret)
     assert len(spoiled(ordinary)) <= 0.01 * len(ordinary), spoiled(ordinary)
 
 

@@ -57,6 +57,7 @@ class Keeper:
         if self.resident.run is None or self.resident.run.pane is None:
             with suppress(*EXPECTED):  # the rollover must be taken up all the same
                 adopt(self.resident)
+        self._window.take_over()
         self.conductor.take_up()
 
     def round(self) -> float:

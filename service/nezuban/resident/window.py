@@ -17,6 +17,12 @@ class WindowHold:
         self._watcher = watcher
         self._held = False
 
+    def take_over(self) -> None:
+        """A daemon that was killed may have left the size pinned."""
+        if self._resident.run and self._resident.run.pane:
+            with suppress(TmuxError):
+                self._resident.pane.unpin_size()
+
     def review(self, rollover: Rollover, sight: Sight) -> None:
         resident, facts = self._resident, self._watcher.facts
         if facts is None or not facts.attached or sight.away < rollover.policy.quiet:
