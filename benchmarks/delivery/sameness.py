@@ -10,6 +10,8 @@ WRAPPER = re.compile(
 )
 _MAY_DIFFER = re.compile(r"(@|(?<! ) *\t[ \t]*)")
 _WIDEST_TAB = 8
+# Not the joiner, the variation selectors or the tags, which make one emoji or kanji into another.
+_INVISIBLE = re.compile("[\u00ad\u200b\u200c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 
 
 class Forgiven(StrEnum):
@@ -18,6 +20,7 @@ class Forgiven(StrEnum):
     MENTION = "a backslash before an @"
     TABS = "tabs turned into spaces"
     NORMALISED = "Unicode normalisation"
+    INVISIBLE = "invisible characters that the agent dropped"
     WRAPPER = "the agent's paste wrapper"
 
 
@@ -27,6 +30,9 @@ def differences(sent: str, arrived: str) -> frozenset[Forgiven] | None:
     if arrived != sent and (wrapped := WRAPPER.fullmatch(arrived.strip())):
         found.add(Forgiven.WRAPPER)
         arrived = wrapped[1]
+    if _INVISIBLE.search(sent) and not _INVISIBLE.search(arrived):
+        found.add(Forgiven.INVISIBLE)
+        sent = _INVISIBLE.sub("", sent)
     if _ends(sent) != _ends(arrived):
         found.add(Forgiven.ENDS)
     sent, arrived = sent.strip(), arrived.strip()

@@ -59,6 +59,7 @@ def test_a_run_fails_on_one_fault_or_on_over_one_refusal_in_a_hundred():
         ("a\t@b \\@c 👍🏽", "a\t@b \\@c 👍🏽", []),
         ("\n　kiln\\", "kiln\\ ", [Forgiven.ENDS]),
         ("!ls", "\\!ls", [Forgiven.COMMAND]),
+        ("ki\u200bln", "kiln", [Forgiven.INVISIBLE]),
         ("exit", "\\exit", [Forgiven.COMMAND]),
         ("@a と。@b", "\\@a と。\\@b", [Forgiven.MENTION]),
         ("a\n\t\tb \tc", "a\n        b     c", [Forgiven.TABS]),
@@ -76,8 +77,7 @@ def test_each_forgiven_difference_is_named(text, arrived, kinds):
     [
         ("good 👍🏽", "good 👍"),
         ("❤\ufe0f", "❤"),
-        ("a\u200bb", "ab"),
-        ("\ufeffa", "a"),
+        ("👩\u200d🚀", "👩🚀"),
         ("a\u00a0b", "a b"),
         ("a　b", "a b"),
         ("ﾃﾞｰﾀ", "データ"),

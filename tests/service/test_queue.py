@@ -25,8 +25,9 @@ import os, re, tty
 tty.setraw(0)
 pending, box, said = "", "", []
 while True:
-    rows = [*said[-6:], "─" * 40, "> " + box.replace("\r", "\r\n  "), "─" * 40]
-    print("\x1b[?2004h\x1b[2J\x1b[H" + "\r\n".join(rows), end="", flush=True)
+    first, *more = re.findall(r"[^\r]{1,116}", box) or [""]
+    rows = [*said[-6:], "─" * 40, "> " + first, *("  " + row for row in more), "─" * 40]
+    print("\x1b[?2004h\x1b[H" + "\x1b[K\r\n".join(rows) + "\x1b[J", end="", flush=True)
     pending += os.read(0, 65536).decode()
     while key := re.match(r"(?s)\x1b\[200~(.*?)\x1b\[201~|\x1b\[3~|[^\x1b]", pending):
         pending = pending[key.end():]
@@ -35,7 +36,9 @@ while True:
         elif key[0] == "\x15":
             box = ""
         elif key[0] == "\r" and ("jam" not in box or os.path.exists("unjammed")):
-            if "vanish" not in box:
+            if os.path.exists("deaf"):
+                said += ["Pardon?"]
+            elif "vanish" not in box:
                 said += ["you: " + box[:60].replace("\r", " "), "Noted."]
             for note in re.findall(r"\S+/inbox/\S+\.md", box):
                 with open(note, "w") as file:
@@ -112,9 +115,17 @@ def test_a_box_that_merely_emptied_is_no_proof_and_the_message_is_not_typed_agai
     assert (listed(fussy), fussy.notices()) == ([], [])
 
 
+def test_an_earlier_echo_of_the_same_words_is_no_proof(fussy):
+    fussy.talk("once more")
+    (fussy.work / "deaf").touch()
+
+    assert "cannot confirm" in fussy.run("send", "main", "once more", status=1).stderr
+
+
 def test_a_waiting_message_can_be_cancelled(site):
     site.configure()
-    site.start().talk("/slow 3", command=True, then="busy")
+    site.start().talk("/slow 10", command=True)
+    site.talk("take your time", then="busy")
     enqueue(site, "never mind")
     enqueue(site, "this one goes")
     first, second = listed(site)

@@ -10,16 +10,7 @@ from tests.support.site import DEADLINE, until
 
 
 def _enter(site, api):
-    before = len(api.requests())
-    site.press("Enter")
-    assert poll(lambda: api.requests()[before:], DEADLINE, every=0.1), site.screen()
-    site.wait_for("idle")
-
-
-def submit(site, api, words):
-    """Gemini CLI takes an Enter that comes close upon a paste for a newline, so let it settle."""
-    site.type(words)
-    site.wait_for("draft")
+    """An agent may drop an Enter that comes close upon the text, so let the screen settle."""
     screens = []
 
     def still():
@@ -27,6 +18,15 @@ def submit(site, api, words):
         return screens[-5:] == [screens[-1]] * 5
 
     until(still, "a still screen")
+    before = len(api.requests())
+    site.press("Enter")
+    assert poll(lambda: api.requests()[before:], DEADLINE, every=0.1), site.screen()
+    site.wait_for("idle")
+
+
+def submit(site, api, words):
+    site.type(words)
+    site.wait_for("draft")
     _enter(site, api)
 
 

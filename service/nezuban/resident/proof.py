@@ -1,5 +1,6 @@
 """Finds evidence that a turn took a text which has left the box."""
 
+import os
 import re
 import time
 
@@ -81,7 +82,8 @@ class Proof:
         if history == self._history or (box and box.text.strip()):
             return False
         plain = _letters if _letters(self._text) else outline
-        own, shown = plain(self._text), plain(history)
+        unchanged = os.path.commonprefix([history, self._history]).rfind("\n") + 1  # noqa: RUF071
+        own, shown = plain(self._text), plain(history[unchanged:])
         return own[:_ECHO_ENDS] in shown or own[-_ECHO_ENDS:] in shown
 
 

@@ -137,7 +137,8 @@ class Driver:
 
     def as_command(self, text: str) -> str:
         """The text in a form that the agent runs as the very command that it names."""
-        return _closing_menus(text)
+        alone = self.by_pane_alone and len(text.split()) == 1  # any program may compare it exactly
+        return text if alone else _closing_menus(text)
 
     def disarm(self, place: Placement, text: str) -> str:
         """The text in a form that the agent takes as words, not as a command or an attachment."""

@@ -102,9 +102,9 @@ class StandIn:
             self._choice = None
 
     def _submit(self, prompt: str) -> None:
-        if prompt == "/clear":
+        if prompt.rstrip() == "/clear":
             self._begin("clear")
-        elif prompt == "/ask":
+        elif prompt.rstrip() == "/ask":
             self._choice = 0
         elif prompt.startswith("/"):
             self._said += [f"you: {prompt}", self._mind.obey(prompt)]

@@ -16,6 +16,7 @@ from nezuban_supervisor.tmux.pastes import is_paste_of, pastes_of, short_pastes
 __all__ = ["ECHO_TIMEOUT", "Editor", "Typed", "Typist", "squeeze", "without"]
 
 ECHO_TIMEOUT = 8.0
+_QUICK_ECHO = 1.5
 _ENTER_WAITS = (1.0, 1.5, 2.5, 5.0)
 _ONE_KEY_RULE = "one_key_prompt"
 
@@ -57,7 +58,7 @@ class Typist:
         pieces = pastes_of(text, unfolded=self._editor.marks_pastes)
         if (pasted := self._paste(pieces)) < len(pieces):
             return Typed.STUCK if pasted else Typed.REFUSED
-        if not poll(lambda: _holds(self.read(), text), ECHO_TIMEOUT):
+        if not self._await_echo(text):
             return Typed.STUCK
         for seconds in _ENTER_WAITS:
             # Some agents take an Enter that closely follows a paste for a newline.
@@ -100,6 +101,22 @@ class Typist:
                 if outline(piece):
                     poll(lambda: self.read().box != before.box, 1.0)  # noqa: B023
         return len(pieces)
+
+    def _await_echo(self, text: str) -> bool:
+        def holds() -> bool:
+            return _holds(self.read(), text)
+
+        # Where tmux draws nothing for an emoji, the letters that stood there before remain.
+        if outline(text) != squeeze(text) and not poll(holds, _QUICK_ECHO):
+            self._repaint()
+        return bool(poll(holds, ECHO_TIMEOUT))
+
+    def _repaint(self) -> None:
+        """A program draws all of its screen again when the width changes."""
+        facts, before = self._pane.look()
+        with self._pane.widened(facts):
+            poll(lambda: self._pane.look()[1] != before, 1.0)
+            time.sleep(0.3)
 
     def withdraw(self, text: str) -> str:
         """Take our own text out of the box again, if it is all that the box holds.

@@ -68,5 +68,5 @@ def test_a_command_runs_as_named_and_a_compression_is_no_turn(site, house):
 
     site.wait_to_see("Chat history compressed")
     assert "Briefing for main" in given(ask(site, stub, "and now"))
-    until(lambda: signals(site)["prompt"] == "and now")
+    until(lambda: signals(site)["turns"] >= 5)
     assert (signals(site)["turns"], len(signals(site)["sessions"])) == (5, 1)
