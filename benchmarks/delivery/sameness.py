@@ -10,8 +10,10 @@ WRAPPER = re.compile(
 )
 _MAY_DIFFER = re.compile(r"(@|(?<! ) *\t[ \t]*)")
 _WIDEST_TAB = 8
-# Not the joiner, the variation selectors or the tags, which make one emoji or kanji into another.
-_INVISIBLE = re.compile("[\u00ad\u200b\u200c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+# The last range chooses a kanji's glyph. None of them makes one emoji into another.
+_INVISIBLE = re.compile(
+    "[\u00ad\u200b\u200c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0100-\U000e01ef]"
+)
 
 
 class Forgiven(StrEnum):

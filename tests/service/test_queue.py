@@ -18,7 +18,8 @@ indent = '  '
 bottom = '─{3,}$'
 """
 
-# It ignores Enter for "jam" until a file says otherwise, and drops "vanish" without a turn.
+# It ignores Enter for "jam" until a file says otherwise, drops "vanish" without a turn, and
+# corrects a spelling.
 AGENT = r"""
 import os, re, tty
 
@@ -32,7 +33,7 @@ while True:
     while key := re.match(r"(?s)\x1b\[200~(.*?)\x1b\[201~|\x1b\[3~|[^\x1b]", pending):
         pending = pending[key.end():]
         if key[1]:
-            box += key[1]
+            box += key[1].replace("teh", "the")
         elif key[0] == "\x15":
             box = ""
         elif key[0] == "\r" and ("jam" not in box or os.path.exists("unjammed")):
@@ -93,6 +94,14 @@ def test_a_message_that_keeps_failing_is_set_aside_and_can_be_retried(fussy):
 
     fussy.wait_to_see("you: a jam")
     until(lambda: (listed(fussy), fussy.notices()) == ([], []))
+
+
+def test_a_paste_that_the_agent_alters_is_not_sent_and_does_not_stay_as_a_draft(fussy):
+    refusal = fussy.run("send", "main", "keep teh typo", status=3)
+
+    assert "did not show it" in " ".join(refusal.stderr.split())
+    assert "typo" not in fussy.screen()
+    assert (fussy.status()["state"], fussy.status()["held_drafts"]) == ("idle", [])
 
 
 def test_our_own_retries_do_not_put_off_the_night(fussy):

@@ -6,6 +6,7 @@ from nezuban.resident.resident import Resident
 from nezuban_memory.files import read_text, write_new
 from nezuban_memory.prompts.marks import is_ours
 from nezuban_supervisor.screen.matching import outline, squeeze, without
+from nezuban_supervisor.screen.rules import State
 
 _HELD = ".held.txt"
 _KEPT = 50  # copies of drafts that were put back
@@ -44,6 +45,21 @@ def lift(resident: Resident, *, own: bool = False) -> bool:
     emptied = typist.clear()
     _remember_box(resident)
     return emptied
+
+
+def clear_altered_paste(resident: Resident) -> None:
+    """Empty a box that holds what the agent made of our paste, such as a corrected spelling.
+
+    It was empty before, and no client has sent a key since. A script may have, so a copy is kept.
+    """
+    run, typist = resident.current, resident.typist
+    reading = typist.read()
+    box = reading.box if reading.state is State.DRAFT else None
+    if box is None or not box.whole or outline(run.typed) in outline(box.text):
+        return
+    if resident.pane.look()[0].keys_at == run.keys_seen:
+        write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", ".txt", box.text)
+        typist.clear()
 
 
 def put_back(resident: Resident) -> None:

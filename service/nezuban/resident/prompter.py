@@ -86,6 +86,7 @@ class Prompter:
         run, keys_seen = self._resident.current, self._resident.current.keys_seen
         if typed is Typed.STUCK:
             run.stranded = typist.withdraw(run.typed)
+            drafts.clear_altered_paste(self._resident)
         run.own_since, stranded = self._resident.clock(), run.stranded
         sight = self._watcher.look()
         if typed is Typed.REFUSED:

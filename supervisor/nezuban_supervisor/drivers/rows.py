@@ -8,7 +8,7 @@ import msgspec
 Row = dict[str, Any]
 
 
-def parse(data: bytes) -> Row | None:
+def parse(data: bytes | str) -> Row | None:
     try:
         value = msgspec.json.decode(data)
     except (ValueError, RecursionError):

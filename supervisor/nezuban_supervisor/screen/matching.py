@@ -11,6 +11,10 @@ from nezuban_supervisor.screen.box import Box
 
 _CHIP = re.compile(r"\[[^\[\]]*\]")
 _ATTACHMENT = re.compile(r"\[(?:Image|Audio)[^\[\]]*\]")
+# Gemini CLI draws `icon@2x.png` as `icon[Image 2x.png]`, whether or not it would attach anything.
+_IMAGE = r"\.(?:png|jpe?g|gif|webp|svg|bmp)"
+_IMAGE_MENTION = re.compile(rf"@(?:\\.|[^\s\\]){{1,1000}}?{_IMAGE}(?![a-z0-9_])", re.IGNORECASE)
+_IMAGE_LABEL = re.compile(rf"\[Image[^\[\]]*{_IMAGE}\]", re.IGNORECASE)
 _EMOJI = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
 _PICTURES = re.compile(f"[{_EMOJI}\ue000-\uf8ff\ufffd]")
 # Hands and people, which may have lost a skin tone; and the marks of a composed emoji.
@@ -50,12 +54,12 @@ def outline(text: str) -> str:
 
 def is_drawn_faithfully(text: str) -> bool:
     """Whether text that was read off a screen is sure to be what was typed."""
-    return _MISDRAWN.search(text) is None
+    return not (_MISDRAWN.search(text) or _IMAGE_LABEL.search(text))
 
 
 def shows(box: Box, text: str) -> bool:
     """Whether the box, which was empty before our paste, holds that paste and no more."""
-    seen, own = outline(box.text), outline(text)
+    seen, own = _outlines(box, text)
     if own.startswith("/") and re.fullmatch(re.escape(own) + r"[<\[].*[>\]]", seen):
         return True  # a command, and the hint at its arguments
     if box.whole:
@@ -73,7 +77,16 @@ def shows(box: Box, text: str) -> bool:
 
 def attaches(box: Box, text: str) -> bool:
     """Whether the agent has turned some of the text into an attachment."""
-    return any(chip not in outline(text) for chip in _ATTACHMENT.findall(outline(box.text)))
+    seen, own = _outlines(box, text)
+    return any(chip not in own for chip in _ATTACHMENT.findall(seen))
+
+
+def _outlines(box: Box, text: str) -> tuple[str, str]:
+    seen = outline(box.text)
+    if _IMAGE_LABEL.search(seen) and _IMAGE_MENTION.search(text):
+        seen = _IMAGE_LABEL.sub("@", outline(_IMAGE_MENTION.sub("@", box.text)))
+        return seen, _IMAGE_LABEL.sub("@", outline(_IMAGE_MENTION.sub("@", text)))
+    return seen, outline(text)
 
 
 def without(draft: str, own: str) -> str:

@@ -130,8 +130,12 @@ class Typist:
         return box.text if box and not box.whole and is_paste_of(box, text) else ""
 
     def _has_left(self, text: str) -> bool:
-        box = self.read().box
-        return box is None or not box.text.strip() or not shows(box, text)
+        """By two looks, since one may fall in the middle of a redraw."""
+        for pause in (0, 0.1):
+            time.sleep(pause)
+            if (box := self.read().box) and box.text.strip() and shows(box, text):
+                return False
+        return True
 
     def read_draft(self) -> str | None:
         """The whole draft, with its own line breaks alone; None if it cannot be had."""

@@ -112,6 +112,28 @@ def test_the_persons_own_submit_key_is_used(site, house, agent, submit):
     assert heard(stub) == ["two\nlines"]
 
 
+@pytest.mark.parametrize(
+    ("agent", "file"),
+    [
+        ("claude", ".claude/keybindings.json"),
+        ("codex", ".codex/config.toml"),
+        ("gemini", ".gemini/keybindings.json"),
+    ],
+)
+def test_key_bindings_with_a_bom_and_crlf_are_read_as_the_agent_reads_them(
+    site, house, agent, file
+):
+    stub = house(agent)
+    make_enter_a_newline(site.user_home, agent, "ctrl-enter" if agent == "codex" else "ctrl+enter")
+    path = site.user_home / file
+    path.write_text(path.read_text() + "\n", encoding="utf-8-sig", newline="\r\n")
+    start(site)
+
+    ask(site, stub, "two\nlines")
+
+    assert heard(stub) == ["two\nlines"]
+
+
 def test_with_no_submit_key_nothing_is_typed_and_doctor_says_so(site, house):
     house("claude")
     bind_claude(site.user_home, {"enter": "chat:newline"})

@@ -23,6 +23,8 @@ def test_no_menu_takes_the_enter_and_no_word_becomes_a_file_or_a_command(site, h
         "it costs five $",
         "# 見出し",
         "ask @potter",
+        "use icon@2x.png here",
+        "🫠🩷 newer than tmux 3.3a",
         "2",
         "?",
         str(site.work / "notes.txt"),

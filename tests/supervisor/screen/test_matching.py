@@ -24,6 +24,8 @@ def box_of(text, *, whole):
         ("zerowidth", "zero\u200bwidth"),
         ("a wrap\nped word", "a wrapped word"),
         ("if x:\n    y", "if x:\n\ty"),
+        ("use icon[Image 2x.png] here", "use icon@2x.png here"),
+        ("\\[Image ...of_picture.JPG] and @b.png", "\\@src/a_long_name_of_picture.JPG and @b.png"),
         ("/compact <optional instructions>", "/compact "),
     ],
 )
@@ -55,6 +57,8 @@ def test_an_attachment_is_told_from_words_that_look_like_one():
 
     assert attaches(box, "see photo.png")
     assert not attaches(box, "see [Image #1]")
+    assert attaches(box_of("see [Image photo.png]", whole=True), "see /tmp/photo.png")
+    assert not attaches(box_of("icon[Image 2x.png]", whole=True), "icon@2x.png")
 
 
 def test_spelling_keeps_what_a_reader_would_miss():

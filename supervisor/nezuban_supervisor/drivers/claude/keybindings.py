@@ -13,8 +13,8 @@ _CONTEXTS = ("Global", "Chat")  # those that apply in the box, the weaker first
 def read_keyboard(place: Placement) -> Keyboard:
     """A file that cannot be read binds nothing, for Claude Code too."""
     document: Row = {}
-    with suppress(OSError):
-        document = parse((config_folder(place) / "keybindings.json").read_bytes()) or {}
+    with suppress(OSError, ValueError):
+        document = parse((config_folder(place) / "keybindings.json").read_text("utf-8-sig")) or {}
     blocks = document.get("bindings")
     actions = {
         keystroke: action

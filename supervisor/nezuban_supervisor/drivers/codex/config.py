@@ -76,7 +76,7 @@ def _is_repository(folder: Path) -> bool:
 
 def _read(path: Path) -> Row:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError):
         return {}  # Codex itself says what is wrong with it
 

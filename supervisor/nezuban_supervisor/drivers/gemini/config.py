@@ -15,7 +15,7 @@ _NEEDED = (
     "edit.deleteLeft",
     "edit.deleteRight",
 )
-_STRING_OR_COMMENT = re.compile(rb'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def gemini_home(place: Placement) -> Path:
@@ -28,17 +28,17 @@ def read_json(path: Path) -> Row:
     return parse(_without_comments(path)) or {}
 
 
-def _without_comments(path: Path) -> bytes:
+def _without_comments(path: Path) -> str:
     try:
-        return _STRING_OR_COMMENT.sub(lambda m: m[1] or b"", path.read_bytes())
-    except OSError:
-        return b""
+        return _STRING_OR_COMMENT.sub(lambda m: m[1] or "", path.read_text("utf-8-sig"))
+    except (OSError, ValueError):
+        return ""
 
 
 def read_keyboard(place: Placement) -> Keyboard:
     """Each entry adds keys to a command or, with a leading minus, takes them from it."""
-    entries = parse(b'{"all": %b\n}' % _without_comments(gemini_home(place) / "keybindings.json"))
-    listed = table(entries).get("all")
+    text = _without_comments(gemini_home(place) / "keybindings.json")
+    listed = table(parse(f'{{"all": {text}\n}}')).get("all")
     submits, rebound = [], []
     for entry in map(table, listed if isinstance(listed, list) else []):
         command, keys = str(entry.get("command")), entry.get("keys")
