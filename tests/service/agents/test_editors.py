@@ -51,7 +51,8 @@ def make_enter_a_newline(home, agent, submit):
         bindings = [("-input.submit", "enter"), ("input.newline", "enter")]
         bindings += [("-input.newline", submit), ("input.submit", submit)]
         entries = [{"command": command, "key": key} for command, key in bindings]
-        (home / ".gemini" / "keybindings.json").write_text(json.dumps(entries))
+        text = json.dumps(entries).removesuffix("]") + ", // it allows both of these\n]"
+        (home / ".gemini" / "keybindings.json").write_text(text)
     else:
         bind_claude(home, {"enter": "chat:newline", submit: "chat:submit"})
 

@@ -15,6 +15,7 @@ _NEEDED = (
     "edit.deleteLeft",
     "edit.deleteRight",
 )
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])')
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
@@ -38,6 +39,7 @@ def _without_comments(path: Path) -> str:
 def read_keyboard(place: Placement) -> Keyboard:
     """Each entry adds keys to a command or, with a leading minus, takes them from it."""
     text = _without_comments(gemini_home(place) / "keybindings.json")
+    text = _STRING_OR_LAST_COMMA.sub(lambda m: m[1] or "", text)
     listed = table(parse(f'{{"all": {text}\n}}')).get("all")
     submits, rebound = [], []
     for entry in map(table, listed if isinstance(listed, list) else []):
