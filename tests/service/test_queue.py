@@ -154,3 +154,15 @@ def test_an_id_that_names_no_message_is_an_error_that_says_where_to_look(site, a
     for words in (["7"], ["main"], ["main", "1", "2"], ["9" * 30]):
         assert "queue list" in " ".join(site.run("queue", action, *words, status=2).stderr.split())
     assert site.run("queue", "list").stdout == "No message waits.\n"
+
+
+def test_doctor_names_the_messages_of_a_resident_that_was_renamed(site):
+    site.configure()
+    site.start().run("stop")
+    enqueue(site, "while you were out")
+    site.config["residents"] = {"work": site.config["residents"]["main"]}
+    site.write_config()
+
+    findings = site.json("doctor", status=None)["findings"]
+
+    assert ["queue list main" in f["text"] for f in findings if f["check"] == "queues"] == [True]

@@ -6,7 +6,7 @@ any other entry is the nth with its text in that turn. Neither depends on a plac
 """
 
 import sqlite3
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
@@ -55,13 +55,19 @@ class Store:
 
     def add(self, stretches: list[Stretch]) -> int:
         """Store what is new, and count the new turns that are not nezuban's own."""
-        reworded = sorted({self.place.turn for stretch in stretches if self._add(stretch)})
-        new = index_turns(self.conn, reworded)
+        reworded = set()
+        for stretch in stretches:
+            rest: Stretch | None = stretch
+            while rest:
+                self._enter(rest)
+                part, rest = self._split_if_forgotten(rest)
+                if self._add(part):
+                    reworded.add(self.place.turn)
+        new = index_turns(self.conn, sorted(reworded))
         self._note_session()
         return new
 
-    def _add(self, stretch: Stretch) -> bool:
-        """Whether its turn has gained words."""
+    def _enter(self, stretch: Stretch) -> None:
         if stretch.opens or not self.place.turn:
             self.place.position = max(self.place.position, stretch.time)
             self.place.turn = self._known_turn(stretch) or self._new_turn(stretch)
@@ -70,6 +76,28 @@ class Store:
                 self.place.aligned = self.place.turn
             elif stretch.opens:
                 self.place.head = self.place.turn
+
+    def _split_if_forgotten(self, stretch: Stretch) -> tuple[Stretch, Stretch | None]:
+        """What the person says in a turn after forgetting it begins a turn of its own."""
+        entries = stretch.entries
+        for index, entry in enumerate(entries):
+            said = entry.kind is Kind.PERSON and entry.mid_turn and not entry.extracted
+            if said and entry.identity and self._came_after_forgetting(entry_hash(entry)):
+                time = entry.time or stretch.time
+                rest = replace(stretch, time=time, opens=True, entries=entries[index:])
+                return replace(stretch, entries=entries[:index]), rest
+        return stretch, None
+
+    def _came_after_forgetting(self, key: int) -> bool:
+        row = self.conn.execute(
+            "SELECT 1 FROM turns WHERE id = ?1 AND forgotten"
+            " AND NOT EXISTS (SELECT 1 FROM entries WHERE key = ?2 AND turn = ?1)",
+            (self.place.turn, key),
+        )
+        return row.fetchone() is not None and key not in self.erasures.hashes
+
+    def _add(self, stretch: Stretch) -> bool:
+        """Whether its turn has gained words."""
         turn = self.place.turn
         ours, forgotten = self.conn.execute(
             "SELECT ours, forgotten FROM turns WHERE id = ?", (turn,)

@@ -14,15 +14,17 @@ _BINARY_SHARE = 0.05  # of random bytes, about one in eight is a control charact
 _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _WRAPPER = re.compile(r"\s*(`{3,9}|~{3,9})(?:markdown|md|text)?[ \t]*\n(.*)\1\s*", re.DOTALL)
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})[\w+-]*\s*")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"(?<!`)<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _HTML = re.compile(r"<(h[1-6]|summary)>.*</\1>|</?(?:br|hr|p|ul|ol|li|details) ?/?>|&nbsp;")
 _SIGNS = re.compile(r"(?:[-*+・•>\s]|\(?\d{1,3}[.)、](?!\d)|\[[ xX]?\])*")
 _UNDERLINE = re.compile(r"\s*(?:={2,}|-{2,}|\|[-|: ]{3,})\s*")
 _LABEL = re.compile(r"[*_]*[^\W\d](?:[^\W\d]|[ /-]){0,24}[*_]*:[*_ ]*")
 _DATE = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?日?(?:[ t]\d\d?:[\d:+z]+)?")
+_DAY = re.compile(r"[月火水木金土日](?:曜日?)?|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}")
+_DATE_LABEL = re.compile(r"(?:date|saved|created|(?:last )?updated|日付|日時|(?:作成|更新)日時?)?")
 _PLACEHOLDER = re.compile(
     r"tb[acd]|to ?do|empty|blank|null|placeholder|to be (?:written|filled in|determined)"
-    r"|未定|未記入|空欄?|省略|同上|特記事項なし"
+    r"|fill (?:this )?in|未定|未記入|ここに記入|作成中|空欄?|省略|同上|特記事項なし|ー+"
 )
 _ASIDE = re.compile(r"[—–(]| - ")
 _MORE_THAN_A_NAME = re.compile(r"[(/,—–\d]| - ")
@@ -72,10 +74,11 @@ def is_placeholder(line: str) -> bool:
     if len(line) > _LONGEST_FORM:
         return False
     label = _LABEL.match(line)
-    parts = map(bare_phrase, _ASIDE.split(line[label.end() :] if label else line))
-    return all(
-        says_none(part) or _PLACEHOLDER.fullmatch(part) or _DATE.fullmatch(part) for part in parts
-    )
+    parts = list(map(bare_phrase, _ASIDE.split(line[label.end() :] if label else line)))
+    is_dateline = _DATE_LABEL.fullmatch(bare_phrase(label[0]) if label else "")  # not "Deadline:"
+    if is_dateline and _DATE.search(line):
+        parts = [part for part in parts if not (_DATE.fullmatch(part) or _DAY.fullmatch(part))]
+    return all(says_none(part) or _PLACEHOLDER.fullmatch(part) for part in parts)
 
 
 def bare_phrase(text: str) -> str:

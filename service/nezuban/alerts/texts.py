@@ -22,6 +22,7 @@ class Kind(StrEnum):
     TMUX = "tmux"
     ARCHIVE = "archive"
     SET_ASIDE = "set_aside"
+    HELD_UP = "held_up"
     CHORE = "chore"
     FAULT = "fault"
     CONFIG = "config"
@@ -104,6 +105,12 @@ _TEXTS = {
         "A message to {name} was set aside: {why}. See `nezuban queue list {name}`.",
         "{name} へのメッセージを送れなかったため、保留にしました: {why}。"
         "`nezuban queue list {name}` で確認できます。",
+    ),
+    Kind.HELD_UP: (
+        "A message to {name} waits behind a draft that cannot be kept whole. "
+        "Send or delete the draft; `nezuban screen {name}` shows it.",
+        "{name} の入力欄に、そのまま退避できない下書きがあり、メッセージを送れません。"
+        "下書きを送るか消してください。`nezuban screen {name}` で確認できます。",
     ),
     Kind.CHORE: ("{name}: {error}", "{name}: {error}"),
     Kind.FAULT: ("{name}: {error}", "{name}: {error}"),

@@ -23,6 +23,7 @@ def examine(home: Home) -> list[Finding]:
         ("permissions", partial(storage.check_permissions, home)),
         ("disk", partial(storage.check_disk, home)),
         ("databases", partial(storage.check_databases, home)),
+        ("queues", partial(storage.check_queues, home, config)),
         *per_resident.items(),
         *(
             (f"archive of {name}", partial(storage.check_archive, home, config, name))

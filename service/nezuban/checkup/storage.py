@@ -22,7 +22,7 @@ from nezuban.state import store
 from nezuban_memory.archive import schema as archive
 from nezuban_memory.archive.catching_up import find_gaps
 from nezuban_memory.archive.transcript_list import read_list
-from nezuban_memory.database import explained
+from nezuban_memory.database import explained, peek_database
 from nezuban_memory.distillation import schema as profile
 from nezuban_memory.errors import MemoryFaultError
 
@@ -84,6 +84,14 @@ def check_databases(home: Home) -> Iterator[Remark]:
     yield from ((Level.FAULT, fault) for fault in faults)
     if paths and not faults:
         yield Level.OK, f"{len(paths)} checked, and sound."
+
+
+def check_queues(home: Home, config: Config) -> Iterator[Remark]:
+    with explained(home.state), closing(peek_database(home.state, store.MIGRATIONS)) as database:
+        names = [name for (name,) in database.execute("SELECT DISTINCT resident FROM queue")]
+    for name in sorted(set(names) - set(config.residents)):
+        advice = f"Put it back, and see `nezuban queue list {name}`."
+        yield Level.ADVICE, f"Messages wait for {name}, which is not in the config. {advice}"
 
 
 def check_archive(home: Home, config: Config, name: str) -> Iterator[Remark]:

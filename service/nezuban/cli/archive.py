@@ -159,7 +159,11 @@ def forget(  # noqa: PLR0913 - one argument for each option
     report = forgetting.forget(folder, scope, turns=turns, dry_run=dry_run, elsewhere=elsewhere)
     if as_json:
         print_json({**asdict(report), "dry_run": dry_run})
-        return
+    else:
+        _print_forgotten(report, dry_run=dry_run, is_running=(running / "run.json").exists())
+
+
+def _print_forgotten(report: forgetting.Forgotten, *, dry_run: bool, is_running: bool) -> None:
     say(f"{'Would erase' if dry_run else 'Erased'} {counted(report.turns, 'turn')}.")
     derived = report.derived
     if gone := (*derived.diaries, *derived.preferences):
@@ -182,7 +186,9 @@ def forget(  # noqa: PLR0913 - one argument for each option
         if paths:
             say(f"{label} that may still hold the text:")
             click.echo("\n".join(f"  {path}" for path in paths))
-    if report.turns and (running / "run.json").exists():
+    if report.strata:
+        say("Those strata are still briefed and searched. Edit them to take it out.")
+    if report.turns and is_running:
         say(
             "The running agent may still know it, show it in its pane, and put it in its next note."
         )

@@ -60,6 +60,10 @@ class Concerns:
                 run.signals.turn is Turn.DONE or not run.signals.heard
             ):
                 resident.close(Kind.LOGIN, Kind.USAGE_LIMIT)
+        if sight.state is State.DRAFT and sight.draft_unreadable and resident.queue.waiting:
+            resident.post(Kind.HELD_UP)
+        else:
+            resident.close(Kind.HELD_UP)
         self._review_link(now)
 
     def _review_link(self, now: float) -> None:

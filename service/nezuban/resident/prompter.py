@@ -63,8 +63,10 @@ class Prompter:
         uncounted = not (ours or run.signals.heard)
         run.typed, run.own_since = text, resident.clock()
         run.changes += uncounted
+        run.pasting = True
         resident.save()
         typed = typist.submit(text, proof.is_reported)
+        run.pasting = False
         self._watcher.note_typing()
         if typed is not Typed.SUBMITTED:
             run.changes -= uncounted
@@ -72,6 +74,9 @@ class Prompter:
         if not proved:
             poll(lambda: proof.is_command or not run.signals.heard or proof.is_reported(), 2)
         elif failure := proof.wait():
+            if failure is Failure.REJECTED:  # Claude Code puts it back in the box
+                poll(lambda: typist.read().state is State.DRAFT, 1)
+                run.stranded = typist.withdraw(text)
             return NotSent(Reason.NO_TURN, typed=True, failure=failure)
         if proved:
             run.typed = ""

@@ -14,6 +14,7 @@ from nezuban_supervisor.screen.rules import State
 
 _TIMEOUT = 20.0
 _FIRST_SIGNAL = 3.0  # Codex and Gemini CLI signal nothing before their first prompt
+_NEXT_ROW = 0.05  # that a hook stopped a prompt is written just after the prompt
 _COMMAND_TIMEOUT = 3.0
 _HISTORY_LINES = 500
 _ECHO_ENDS = 24
@@ -28,6 +29,7 @@ class Proof:
         self._text = text
         self._signals = resident.current.signals
         self._prompts = self._signals.prompts
+        self._refusals = self._signals.refusals
         self._history = "" if self._signals.heard else resident.pane.history(_HISTORY_LINES)
         self._seen = False
         self.is_command = resident.kit.driver.is_command(text)
@@ -45,9 +47,18 @@ class Proof:
             return None if poll(self._box_was_emptied, _COMMAND_TIMEOUT) else Failure.UNPROVED
         began = time.monotonic()
         poll(lambda: self._is_decided(time.monotonic() - began), _TIMEOUT)
-        if receipt := self._receipt():  # one that is still only hooked waits for a slow hook
-            return Failure.REJECTED if receipt.rejected else None
+        time.sleep(_NEXT_ROW)
+        if receipt := self._receipt():
+            if receipt.rejected:
+                return Failure.REJECTED
+            return None if receipt.taken else Failure.UNPROVED  # a slow hook may yet block it
+        if self._was_refused:
+            return Failure.REJECTED
         return None if self._seen and not self._signals.heard else Failure.UNPROVED
+
+    @property
+    def _was_refused(self) -> bool:
+        return self._signals.refusals > self._refusals
 
     def _receipt(self) -> Receipt | None:
         resident, process = self._resident, self._resident.current.process
@@ -63,8 +74,10 @@ class Proof:
         process = self._resident.current.process
         alive = process is not None and process.is_alive()
         receipt = self._receipt()
-        if not alive or self._signals.heard:
-            return not alive or (receipt is not None and (receipt.taken or receipt.rejected))
+        if not alive or self._was_refused:
+            return True
+        if self._signals.heard:
+            return receipt is not None and (receipt.taken or receipt.rejected)
         sight = self._watcher.look(flushing=True)
         if self._watcher.facts is None:
             return True

@@ -50,6 +50,7 @@ class Run(Struct, kw_only=True):
     keys_seen: int = 0  # what tmux last said of that
     own_since: float | None = None  # while set, what happens on the screen is our doing
     typed: str = ""  # what we last pasted, in case it is still in the box
+    pasting: bool = False  # left true by a daemon that was killed in the middle of it
     stranded: str = ""  # the chip that stands for it there, until someone touches the box
     modal: bool = False  # its box has shown an insert mode
     # For each queued message that was typed, by id: its digest, and the prompts before it.

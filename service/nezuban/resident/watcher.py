@@ -150,6 +150,9 @@ class Watcher:
         """Any chip looks like ours, so one counts only until someone has touched the box."""
         if touched or squeeze(box.text) != squeeze(run.stranded):
             run.stranded = ""
+        cut_short, run.pasting = run.pasting, False
+        if cut_short and not touched and is_paste_of(box, run.typed):
+            run.stranded = box.text
         if run.typed and box.text.strip():
             self.left_in_box = bool(run.stranded) or (box.whole and is_paste_of(box, run.typed))
         elif touched and run.own_since is None and not is_ours(run.typed):

@@ -76,7 +76,6 @@ class MessageQueue:
 
     def remove(self, queued: Queued) -> None:
         self._change("DELETE FROM queue WHERE id = ?", (queued.id,))
-
         self._store.empty_log()
 
     def _change(self, statement: str, values: tuple[object, ...]) -> None:

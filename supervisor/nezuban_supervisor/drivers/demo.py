@@ -25,5 +25,8 @@ class DemoDriver(ClaudeDriver):
     def editor(self, place: Placement) -> Editor:  # noqa: ARG002
         return Editor()
 
+    def as_command(self, text: str) -> str:
+        return Driver.as_command(self, text)
+
     def disarm(self, place: Placement, text: str) -> str:
         return Driver.disarm(self, place, text)

@@ -31,7 +31,7 @@ class Receipt(Struct, kw_only=True):
 
     @property
     def taken(self) -> bool:
-        return self.recorded or (self.answered and not self.rejected)
+        return (self.recorded or self.answered) and not self.rejected
 
 
 class Signals(Struct, kw_only=True):
@@ -50,6 +50,7 @@ class Signals(Struct, kw_only=True):
     prompts: int = 0
     prompt: str = ""
     receipts: list[Receipt] = []  # of the newest prompts
+    refusals: int = 0  # prompts that a hook blocked before there was any receipt
     turns: int = 0  # prompts that were not ours
     spoke_at: float = 0
     unread: list[str] = []  # the heads of those prompts, until the service has read them
@@ -121,6 +122,12 @@ class Signals(Struct, kw_only=True):
     def rejected(self) -> None:
         if self.receipts and not self.receipts[-1].recorded:
             self.receipts[-1].rejected = True
+
+    def stopped(self) -> None:
+        """The newest prompt is in the transcript, but a hook ended its turn before it began."""
+        if self.receipts:
+            self.receipts[-1].rejected = True
+        self.ended(Turn.INTERRUPTED)
 
     def heard_prompt(self, text: str) -> bool:
         """Whether this was the newest prompt, or the newest of ours. A box may respace it."""

@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 
 from nezuban_supervisor.polling import poll
+from nezuban_supervisor.screen.capture import Screen
 from nezuban_supervisor.screen.matching import attaches, outline, shows, squeeze, without
 from nezuban_supervisor.screen.reading import Box, Reading, classify
 from nezuban_supervisor.screen.rules import RuleSet, State
@@ -17,6 +19,7 @@ __all__ = ["ECHO_TIMEOUT", "Editor", "Typed", "Typist", "squeeze", "without"]
 
 ECHO_TIMEOUT = 8.0
 _QUICK_ECHO = 1.5
+_MOST_LINES = 300  # that are cleared; an agent folds a longer text into a chip
 _ENTER_WAITS = (1.0, 1.5, 2.5, 5.0)
 _ONE_KEY_RULE = "one_key_prompt"
 
@@ -60,10 +63,16 @@ class Typist:
             return Typed.STUCK if pasted else Typed.REFUSED
         if not self._await_echo(text):
             return Typed.STUCK
+        above = self.read().above
         for seconds in _ENTER_WAITS:
             # Some agents take an Enter that closely follows a paste for a newline.
             time.sleep(0.1)
-            if not (_holds(self.read(), text) and self._press_all(self._editor.keyboard.submit)):
+            reading = self.read()
+            # Codex answers an unknown command with a menu, from which the next Enter would pick.
+            answered = self.entered and text.startswith("/") and reading.above != above
+            if answered or not _holds(reading, text):
+                break
+            if not self._press_all(self._editor.keyboard.submit):
                 break
             self.entered = True
             if poll(lambda: taken() or self._has_left(text), seconds):
@@ -162,8 +171,8 @@ class Typist:
         if not self._insert_mode():
             return False
         fruitless = 0
-        while fruitless < 2:
-            before = self.read()
+        for _ in range(_MOST_LINES):
+            before, screen = self.read(), self._pane.look()[1]
             if fruitless and self._rules.insert_mode and not before.inserting:
                 self._press_insert()  # the modes were turned on unseen
             for key in self._editor.keyboard.clearing:
@@ -172,9 +181,15 @@ class Typist:
                     return reading is not None
                 self._pane.press(key)
                 time.sleep(0.04)
-            shrank = poll(lambda: _size(self.read()) < _size(before), 1.0)  # noqa: B023
-            fruitless = 0 if shrank else fruitless + 1
+            shrank = poll(partial(self._has_shrunk, before, screen), 1.0)
+            if (fruitless := 0 if shrank else fruitless + 1) == 2:
+                break
         return _is_empty(self.read())
+
+    def _has_shrunk(self, before: Reading, screen: Screen) -> bool:
+        """A scrolled box stays as large as it was, and only shows other lines."""
+        scrolled = before.box is not None and not before.box.whole
+        return _size(self.read()) < _size(before) or (scrolled and self._pane.look()[1] != screen)
 
     def _recognised(self) -> Reading | None:
         reading = self.read()

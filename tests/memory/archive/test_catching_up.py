@@ -208,3 +208,22 @@ def test_forget_knows_a_copy_however_it_is_written(folder, talk, tmp_path, words
     holder.write_text(copy)
     other.write_text("Noted. Nothing else.")
     assert forget(folder, turns=["t1"], elsewhere=[holder, other]).files == (str(holder),)
+
+
+def test_what_is_said_in_a_turn_after_forgetting_it_is_kept(folder, talk):
+    def interject(words):
+        talk.row("attachment", attachment={"type": "queued_command", "prompt": words})
+
+    talk.turn(PRIVATE, reply=None)
+    interject("and its key is under the mat")
+    talk.into(folder)
+    forget(folder, turns=[recent_turns(folder, 1)[0].id])
+    interject("the pump needs a washer")
+    talk.row("assistant", [{"type": "text", "text": "A washer it is."}]).into(folder)
+
+    assert said(folder) == ["the pump needs a washer", "A washer it is."]
+    rescue = rescued(folder, (talk.session,), talk.path)
+    assert ("washer" in rescue, "heron" in rescue, "mat" in rescue.split()) == (True, False, False)
+    folder.archive.unlink()
+    talk.into(folder)
+    assert said(folder) == ["the pump needs a washer", "A washer it is."]

@@ -51,6 +51,7 @@ HOLLOW = [
     "# Handover\nDate: 2027-01-10\n" + outline(),
     f"```markdown\n{FRONT}{outline()}```\n",
     f"```\n{outline()}```",
+    "# 申し送り\n2026年12月29日（火）\n## 決めたこと\n- （ここに記入）\n## やること\n- ー",
     "## Rules\nnone\n## Rut forecast\nNOTHING",
 ]
 NOTHING = [
@@ -84,6 +85,9 @@ REAL = [
     ),
     "## Rules\n- Never push to main\n## To do\n- none",
     "## 済んだこと\n- c3",
+    "- 締切: 2027-01-15",
+    "- `<!--` を消す\n## やること\n- 金曜にデプロイ",
+    "<!-- never closed\n- fire the kiln",
     "## Closed\n- c3: n/a",
     "The plan is agreed.\n---",
     "NOTHING\n\nExcept that the kiln is cracked.",

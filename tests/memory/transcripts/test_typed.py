@@ -31,6 +31,9 @@ def read(folder, tmp_path, agent, rows):
     [
         (user(command("ponder", "a kiln\nby the <b>川</b>")), "/ponder a kiln\nby the <b>川</b>"),
         (user(command("standup")), "/standup"),
+        (user("<system-reminder>って何？"), "<system-reminder>って何？"),
+        (user("<task-notification> が何度も出る"), "<task-notification> が何度も出る"),
+        (user("[Request interrupted by user] と出た"), "[Request interrupted by user] と出た"),
         (user(built_in("goal", "finish the bowl")), "/goal finish the bowl"),
         (user(channel("窯を見て"), isMeta=True), "窯を見て"),
         (user(f"{channel('one')}\n{channel('two')}\nA notice.", isMeta=True), "one\n\ntwo"),

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.delivery.turns import turn_of
 from benchmarks.messages import furnish
-from tests.service.agents.talk import ask, given, heard, start
+from tests.service.agents.talk import ask, heard, start
 from tests.support.site import until
 
 pytestmark = pytest.mark.agent
@@ -69,6 +69,10 @@ def test_a_draft_whose_emoji_cannot_be_read_back_is_left_alone(site, house, agen
 
     assert site.json("flush-now", "--timeout", "3s", status=3)["reason"] == "draft"
 
+    site.run("send", "main", "behind the draft", "--queue")
+    until(lambda: "held_up" in site.notices())
+
     site.press("Enter")
-    until(lambda: "good work 👍🏽" in given(stub.requests()[-1]))
+    until(lambda: heard(stub)[1:] == ["good work 👍🏽", "behind the draft"])
+    assert "held_up" not in site.notices()
     assert list((site.home.memory_of("main") / "drafts").iterdir()) == []

@@ -98,6 +98,11 @@ class ClaudeDriver(Driver):
         keyboard = read_keyboard(place) if version >= _KEY_BINDINGS_SINCE else Keyboard()
         return Editor(keyboard=keyboard, marks_pastes=version >= (2, 1))
 
+    def as_command(self, text: str) -> str:
+        # After a space its menu stays open, and Enter would make /clear of /cle.
+        alone = text.startswith("/") and len(text.split()) == 1
+        return f"{text.strip()}\n" if alone else super().as_command(text)
+
     def disarm(self, place: Placement, text: str) -> str:
         if text.lstrip().startswith(("#", "&")) and self.version(place) < _PLAIN_HASH_SINCE:
             text = "\\" + text.lstrip()

@@ -20,6 +20,7 @@ _CAUSES = {
 _STATUSES = {"busy": State.BUSY, "waiting": State.BLOCKED, "idle": State.IDLE, "shell": State.IDLE}
 _STATUS_LAG = 2.0  # at either end of a turn, the status file and the hooks disagree for a moment
 _REJECTED = "UserPromptSubmit operation blocked"
+_STOPPED = "Operation stopped by hook"
 _NOT_TYPED = re.compile(
     r"<(?:command-|local-command-|bash-|task-notification|system-reminder)|\[Request interrupted"
 )
@@ -70,16 +71,21 @@ def hear_prompt_row(place: Placement, signals: Signals, row: Row) -> None:
     at = time_of(row)
     if row.get("isSidechain") or at < signals.began_at:
         return
-    if row.get("type") == "system" and str(row.get("content")).startswith(_REJECTED):
+    notice = str(row.get("content")) if row.get("type") == "system" else ""
+    if notice.startswith(_REJECTED):
         signals.rejected()
+    elif notice.startswith(_STOPPED):
+        signals.stopped()
     elif (prompt := _prompt_of(row)) and not signals.confirm(prompt, by_hook=False):
         is_new = at > signals.turn_at if signals.turn_at else bool(signals.began_at)
-        if is_new:
+        if prompt.startswith(_STOPPED):  # 2.0 writes it as the person's
+            signals.stopped()
+        elif is_new and not _NOT_TYPED.match(prompt):
             signals.prompted(prompt, at, ours=place.is_ours(prompt))
 
 
 def _prompt_of(row: Row) -> str:
-    """A typed prompt's text, or nothing for any other row."""
+    """The text of a row that may be a typed prompt, or nothing for any other."""
     attachment = table(row.get("attachment"))
     if attachment.get("type") == "queued_command":  # it was absorbed in mid-turn
         content = attachment.get("prompt")
@@ -90,7 +96,7 @@ def _prompt_of(row: Row) -> str:
     blocks = list(map(table, content)) if isinstance(content, list) else [{"text": content}]
     text = "".join(str(block.get("text") or "") for block in blocks)
     results = any(block.get("type") == "tool_result" for block in blocks)
-    return "" if results or _NOT_TYPED.match(text) else text
+    return "" if results else text
 
 
 def hear_row(signals: Signals, row: Row) -> None:

@@ -21,6 +21,7 @@ _CAUSES = {
     Cause.LOGIN: re.compile(r'"code":\s*401|UNAUTHENTICATED|API key not valid'),
     Cause.USAGE_LIMIT: re.compile(r'"code":\s*429|RESOURCE_EXHAUSTED|[Qq]uota'),
 }
+_AT_ONCE = 0.02  # a later stop comes from a hook that runs after the model
 _FINISHED = frozenset({"success", "error", "cancelled"})
 _WINDOWS = {"gemini": 1_048_576, "gemma": 256_000}  # as Gemini CLI has them; the log has none
 
@@ -77,8 +78,17 @@ def hear_row(place: Placement, signals: Signals, row: Row, since: float) -> None
     elif kind == "error" and text.startswith("[API Error"):
         cause = next((cause for cause, words in _CAUSES.items() if words.search(text)), None)
         signals.ended(Turn.API_ERROR, cause)
-    elif kind == "info" and text.startswith("Request cancelled"):
+    elif kind in {"info", "warning"}:
+        _hear_notice(signals, text, at)
+
+
+def _hear_notice(signals: Signals, text: str, at: float) -> None:
+    if text.startswith("Request cancelled"):
         signals.ended(Turn.INTERRUPTED)
+    elif text.startswith("Agent execution blocked"):
+        signals.refusals += 1
+    elif text.startswith("Agent execution stopped") and at - signals.turn_at < _AT_ONCE:
+        signals.stopped()
 
 
 def _hear_reply(signals: Signals, row: Row, at: float) -> None:

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from nezuban.alerts.texts import Kind
 from nezuban.console.area import Area, Link, Part
 from nezuban.console.areas.resident.terminal import rows_of
 from nezuban.console.refusals import TurnedAwayError
@@ -42,11 +43,12 @@ def _standing(visit: Visit) -> dict[str, object]:
     status = status_of(visit)
     resident = next(each for each in status.residents if each.name == visit.name)
     record, queued = resident.rollover, []
+    has_set_aside = any(notice.kind == Kind.SET_ASIDE for notice in resident.notices)
     if record and record.outcome and visit.now - record.steps[-1].at > _RESULT_SHOWN:
         record = None
-    if resident.queued:
+    if resident.queued or has_set_aside:
         with visit.state() as store:
-            queued = [each.message.text for each in MessageQueue(store, visit.name).waiting]
+            queued = MessageQueue(store, visit.name).entries()
     return {"resident": resident, "record": record, "queued": queued, "up": status.daemon_pid}
 
 
@@ -96,6 +98,13 @@ def send(visit: Visit) -> Response:
         queue=True,
     )
     return visit.done("" if sent else visit.t("resident.was_queued"))
+
+
+@area.post("/r/{name}/queue")
+def settle_message(visit: Visit) -> Response:
+    operation = "queue_retry" if visit.text("how") == "retry" else "queue_cancel"
+    call(visit.home, operation, object, name=visit.name, number=visit.number("id", 0))
+    return visit.done()
 
 
 @area.post("/r/{name}/press")
