@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.messages import message
-from nezuban.daemon.client import NoDaemonError
+from nezuban.control.client import NoDaemonError
 from nezuban.errors import NezubanError, RefusedError, UsageError
 from tests.support.site import Site
 

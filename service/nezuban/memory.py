@@ -2,9 +2,9 @@
 
 import os
 import shlex
-from pathlib import Path
 
 from nezuban.config.model import Config
+from nezuban.config.strata import outside_strata
 from nezuban.config.values import suggestion
 from nezuban.errors import RefusedError, UsageError
 from nezuban.home import HOME_VARIABLE, RESIDENT_VARIABLE, Home, own_command
@@ -40,27 +40,3 @@ def memory_folder(home: Home, config: Config, name: str) -> MemoryFolder:
     carry = name not in config.residents or config.residents[name].carry
     root = home.memory_of(name)
     return MemoryFolder(root, name, config.language, config.zone, command, strata, carry)
-
-
-def outside_strata(home: Home, config: Config, name: str) -> Path | None:
-    """The folder that a resident uses in place, which must be no other resident's."""
-    place = _strata_setting(config, name)
-    if place is None or place == home.memory_of(name) / "strata":
-        return None
-    shared = [n for n in config.residents if n != name and _strata_setting(config, n) == place]
-    if shared or place.is_relative_to(home.root):
-        why = f"{shared[0]} uses it too" if shared else f"it lies inside {home.root}"
-        raise UsageError(
-            f"cannot use {place} as the strata of {name}: {why}, and residents share no memory. "
-            "Remove the `strata` setting, and copy the notes with `nezuban strata import`."
-        )
-    return place
-
-
-def _strata_setting(config: Config, name: str) -> Path | None:
-    place = config.residents[name].strata if name in config.residents else None
-    if place is None:
-        return None
-    from nezuban_memory.strata.reading import summaries_in
-
-    return summaries_in(place).resolve()

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from nezuban.daemon.lock import daemon_pid
+from nezuban.control.lock import daemon_pid
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.tmux.pane import Pane
 from nezuban_supervisor.tmux.server import TmuxServer
@@ -140,14 +140,14 @@ def test_a_new_daemon_adopts_the_agent_and_hears_what_it_missed(talked):
 DYING = """
 import os, signal, sys
 from nezuban.cli import main
-from nezuban.resident import launcher, performer
+from nezuban.resident import effects, launcher
 from nezuban.state.journal import Journal
 from nezuban_supervisor.tmux.pane import Pane
 
 when, what = sys.argv[1].split()
 owner, name = {
     "before": (Journal, "write"), "after": (Journal, "write"), "key": (Pane, what),
-    "call": (launcher if what == "spawn" else performer, what),
+    "call": (launcher if what == "spawn" else effects, what),
 }[when]
 real = getattr(owner, name)
 

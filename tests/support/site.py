@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 import tomlkit
 
-from nezuban.daemon.client import NoDaemonError, call
-from nezuban.daemon.lock import daemon_pid
+from nezuban.control.client import NoDaemonError, call
+from nezuban.control.lock import daemon_pid
 from nezuban.home import Home, own_command
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.processes.identity import ProcessId

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 import msgspec
 
-from nezuban.alerts.channels import Channel
 from nezuban.alerts.message import Message, trial_message
-from nezuban.alerts.settings import AlertsConfig
+from nezuban.config.alerts import AlertsConfig
+from nezuban.config.channels import Channel
 
 START_UP = 10.0  # allowed to the sender before its own timeout begins
 

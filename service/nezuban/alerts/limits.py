@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nezuban.alerts.outbox import Alert
-from nezuban.alerts.texts import Kind
+from nezuban.notice_texts import Kind
 
 DAY = 86400.0
 # For each channel, in any 24 hours. ntfy.sh allows 250, and failed tries may count too.

@@ -3,8 +3,8 @@
 from urllib.parse import quote
 
 from nezuban.alerts.notices import Notice
-from nezuban.alerts.texts import Kind
 from nezuban.config.model import Config
+from nezuban.notice_texts import Kind
 
 _PAGES: dict[str, str] = {
     Kind.UNCONFIRMED: "/nights",

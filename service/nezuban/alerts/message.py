@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from msgspec import Struct
 
 from nezuban.alerts.notices import Notice
-from nezuban.alerts.texts import NEWS
+from nezuban.notice_texts import NEWS
 
 # ntfy takes 4,096 bytes of message in twice as much JSON, where each quote counts double.
 LONGEST_BODY = 3500

@@ -8,7 +8,7 @@ from contextlib import suppress
 from msgspec import Struct
 from structlog.typing import FilteringBoundLogger
 
-from nezuban.alerts.texts import NEWS, Kind, wording
+from nezuban.notice_texts import NEWS, Kind, wording
 from nezuban.state.store import Store
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.masking import mask

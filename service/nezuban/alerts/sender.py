@@ -14,9 +14,9 @@ from pathlib import Path
 
 import msgspec
 
-from nezuban.alerts.channels import TOKEN_VARIABLE, Apprise, Command, Ntfy
 from nezuban.alerts.dispatch import Job, too_slow
 from nezuban.alerts.message import Message
+from nezuban.config.channels import TOKEN_VARIABLE, Apprise, Command, Ntfy
 from nezuban.errors import NezubanError
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text

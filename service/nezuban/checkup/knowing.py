@@ -10,7 +10,7 @@ import psutil
 
 from nezuban.checkup.findings import Level, Remark
 from nezuban.config.model import Config, Purpose
-from nezuban.daemon.lock import daemon_pid
+from nezuban.control.lock import daemon_pid
 from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban_memory.distillation.chunks import pending_chunks

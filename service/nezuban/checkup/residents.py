@@ -13,12 +13,12 @@ import psutil
 from nezuban.checkup.findings import Level, Remark
 from nezuban.config.load import load_config
 from nezuban.config.model import Config
-from nezuban.daemon.lock import daemon_pid
-from nezuban.daemon.tmux_host import shared_environment
+from nezuban.control.lock import daemon_pid
 from nezuban.handoff.health import hook_faults
 from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban.resident.placement import prepare
+from nezuban.tmux_host import shared_environment
 from nezuban.units.finding import has_unit_files
 from nezuban.units.plan import recorded_plan
 from nezuban_memory.prompts.catalog import check_prompts, flush_prompt

@@ -4,13 +4,13 @@ import re
 import shutil
 from collections.abc import Iterator
 
-from nezuban.alerts.texts import Kind
 from nezuban.checkup.findings import Level, Remark
-from nezuban.daemon.client import call
-from nezuban.daemon.lock import daemon_pid
-from nezuban.daemon.tmux_host import live_residents
+from nezuban.control.client import call
+from nezuban.control.lock import daemon_pid
+from nezuban.control.status import NoticeRecord, ResidentStatus, Status
 from nezuban.home import Home, own_command
-from nezuban.resident.status import NoticeRecord, ResidentStatus, Status
+from nezuban.notice_texts import Kind
+from nezuban.tmux_host import live_residents
 from nezuban.units.base import ServiceManager, run
 from nezuban.units.finding import find_manager, has_unit_files
 from nezuban.units.plan import Role, recorded_plan

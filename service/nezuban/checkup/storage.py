@@ -13,12 +13,12 @@ from pathlib import Path
 from nezuban.checkup.findings import Level, Remark
 from nezuban.config.model import Config
 from nezuban.console import database as console
-from nezuban.daemon.lock import daemon_pid
+from nezuban.control.lock import daemon_pid
 from nezuban.handoff import register
 from nezuban.home import HOME_VARIABLE, Home
 from nezuban.memory import memory_folder
-from nezuban.resident.run import RunFile
 from nezuban.state import store
+from nezuban.state.run import RunFile
 from nezuban_memory.archive import schema as archive
 from nezuban_memory.archive.catching_up import find_gaps
 from nezuban_memory.archive.transcript_list import read_list

@@ -44,7 +44,7 @@ def alerts() -> None:
 def try_(*, as_json: bool) -> int:
     """Send a test message by every channel, in quiet hours too."""
     from nezuban.alerts.dispatch import try_channels
-    from nezuban.daemon.client import NoDaemonError, call
+    from nezuban.control.client import NoDaemonError, call
 
     home = Home.find()
     config = load_config(home)

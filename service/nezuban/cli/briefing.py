@@ -128,7 +128,7 @@ def briefing(  # noqa: PLR0913 - one argument for each option
 def _hints(home: Home, folder: MemoryFolder, prompt: str, briefing: str) -> str:
     """What an agent that has only this briefing would be given with the prompt."""
     from nezuban.resident.hints import background_for
-    from nezuban.resident.run import RunFile
+    from nezuban.state.run import RunFile
     from nezuban_memory.hints.lookup import Context
 
     run = RunFile(home.run_of(folder.name) / "run.json").read()

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 import click
 from msgspec.structs import asdict
 
+from nezuban.app.personas import persona_folder
 from nezuban.cli.common import json_option, name_argument, print_json, printable
 from nezuban.cli.persona import refuse_to_residents
 from nezuban.config.load import load_config
 from nezuban.errors import EXPECTED, UsageError, explain
 from nezuban.home import Home
-from nezuban.knowing.personas import persona_folder
 from nezuban_memory.companion.chat import Answer, Companion, Event, Recalling
 from nezuban_memory.distillation.schema import questions_waiting
 from nezuban_memory.engines.chain import Activity, Piece
@@ -50,7 +50,7 @@ def chat(name: str | None, message: str | None, engine: str | None, *, as_json: 
 
 
 def _open(name: str | None, engine: str | None) -> Companion:
-    from nezuban.knowing.wiring import companion
+    from nezuban.app.engines import companion
 
     home = Home.find()
     config = load_config(home, thorough=False)

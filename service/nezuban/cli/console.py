@@ -9,7 +9,7 @@ from nezuban.cli.pair import refuse_inside_resident
 from nezuban.config.load import load_config
 from nezuban.console import tokens
 from nezuban.console.probe import is_listening
-from nezuban.daemon.lock import daemon_pid
+from nezuban.control.lock import daemon_pid
 from nezuban.errors import NezubanError
 from nezuban.home import Home
 from nezuban_supervisor.polling import poll

@@ -12,7 +12,7 @@ import msgspec
 
 from nezuban.cli.common import json_option, name_argument, open_memory, print_json, say
 from nezuban.config.load import load_config
-from nezuban.daemon.client import call
+from nezuban.control.client import call
 from nezuban.daemon.footprint import slim_down
 from nezuban.errors import UsageError
 from nezuban.home import Home

@@ -46,12 +46,12 @@ def distill(
     if status:
         _status(config, folder, as_json=as_json)
         return
-    from nezuban.knowing import night, wiring
+    from nezuban.app import distillation, engines
 
     if after_rollover:
-        done = night.after_rollover(config, folder)
+        done = distillation.after_rollover(config, folder)
     else:
-        distiller = wiring.distiller(config, folder, capped=not no_cap)
+        distiller = engines.distiller(config, folder, capped=not no_cap)
         done = distiller.run() if as_json else distiller.run(_tell)
     if as_json:
         print_json(done)
@@ -102,10 +102,10 @@ def _status(config: Config, folder: MemoryFolder, *, as_json: bool) -> None:
 @json_option
 def summarise(*, folder: MemoryFolder, no_cap: bool, as_json: bool) -> None:
     """Have an engine summarise older turns, for `recall`."""
-    from nezuban.knowing import night, wiring
+    from nezuban.app import distillation, engines
 
     config = load_config(Home.find(), thorough=False)
-    done = wiring.summariser(config, folder, capped=not no_cap).run()
-    night.check_summaries(done)
+    done = engines.summariser(config, folder, capped=not no_cap).run()
+    distillation.check_summaries(done)
     words = f"Summarised {counted(done.turns, 'turn')}. Left: {done.left}."
     report(done, words + f" Given up: {done.given_up}." * bool(done.given_up), as_json=as_json)

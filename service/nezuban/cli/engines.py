@@ -35,7 +35,7 @@ def list_(*, as_json: bool) -> None:
 @json_option
 def test(name: str, *, as_json: bool) -> None:
     """Make one small call, with nothing from memory."""
-    from nezuban.knowing.trial import try_engine
+    from nezuban.app.engine_trial import try_engine
 
     trial = try_engine(load_config(Home.find(), thorough=False), name)
     report(trial, f"{name} answered in {trial.seconds:g} s: {trial.reply}", as_json=as_json)

@@ -9,7 +9,7 @@ import click
 
 from nezuban.cli.common import json_option, name_argument, named, open_memory, print_json, say
 from nezuban.config.load import load_config
-from nezuban.daemon.client import call
+from nezuban.control.client import call
 from nezuban.errors import NezubanError, UsageError
 from nezuban.home import RESIDENT_VARIABLE, Home
 from nezuban_memory.limits import MESSAGE
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def _find_pane(name: str | None) -> tuple["TmuxServer", "PaneFacts"]:
     """Straight from tmux, so that it works with the daemon down."""
-    from nezuban.daemon.tmux_host import tmux_server
+    from nezuban.tmux_host import tmux_server
     from nezuban_supervisor.errors import NoServerError
     from nezuban_supervisor.tmux.pane import list_panes
 

@@ -150,7 +150,7 @@ def _set(folder: MemoryFolder, made: Transplant) -> next_start.NextStart:
 def _restart(folder: MemoryFolder, made: Transplant, order: Order, *, as_json: bool) -> int:
     """Once the daemon has the order, an interruption here leaves the start for it to give."""
     from nezuban.cli import records
-    from nezuban.daemon.client import order_rollover
+    from nezuban.control.client import order_rollover
 
     home = Home.find()
     inside = folder.name == own_resident(home)

@@ -6,7 +6,7 @@ from typing import TypeVar
 import click
 
 from nezuban.cli.common import json_option, name_argument, named, print_json, say
-from nezuban.daemon.client import call
+from nezuban.control.client import call
 from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban.state.queue import QueueEntry

@@ -4,7 +4,7 @@ import sys
 import time
 
 from nezuban.cli.common import printable, say, when
-from nezuban.daemon.client import NoDaemonError, call
+from nezuban.control.client import NoDaemonError, call
 from nezuban.home import Home
 from nezuban.state.journal import Record
 from nezuban.wording import REASONS, STEPS

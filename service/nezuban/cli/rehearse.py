@@ -6,9 +6,9 @@ import time
 import click
 
 from nezuban.cli.common import duration, json_option, name_argument, named, print_json, say
-from nezuban.daemon.client import call
+from nezuban.control.client import call
+from nezuban.control.rehearsal import Rehearsal
 from nezuban.home import Home
-from nezuban.rehearsal.report import Rehearsal
 
 
 @click.command()

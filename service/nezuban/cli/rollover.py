@@ -15,7 +15,7 @@ from nezuban.cli.common import (
     print_json,
     say,
 )
-from nezuban.daemon.client import order_rollover
+from nezuban.control.client import order_rollover
 from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban.memory import own_resident

@@ -3,9 +3,9 @@
 import click
 
 from nezuban.cli.common import duration, json_option, name_argument, named, print_json, say, when
-from nezuban.daemon.client import call
+from nezuban.control.client import call
+from nezuban.control.status import ResidentStatus
 from nezuban.home import Home
-from nezuban.resident.status import ResidentStatus
 
 
 def _change(operation: str, name: str | None, *, as_json: bool, **arguments: object) -> None:

@@ -4,8 +4,8 @@ import click
 
 from nezuban.cli.common import json_option, print_json, say
 from nezuban.config.load import load_config
-from nezuban.daemon.background import end_daemon, start_in_background
-from nezuban.daemon.lock import daemon_pid
+from nezuban.control.background import end_daemon, start_in_background
+from nezuban.control.lock import daemon_pid
 from nezuban.errors import NezubanError
 from nezuban.home import Home
 from nezuban.units import installer

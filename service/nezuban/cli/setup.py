@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from nezuban import enrolment
+from nezuban.app import enrolment
 from nezuban.cli import records
 from nezuban.cli.common import json_option, name_argument, named, print_json, say, when
 from nezuban.cli.rollover import force_option, timeout_option
@@ -13,15 +13,15 @@ from nezuban.cli.service import start_daemon
 from nezuban.config.edit import remove_resident, set_keys
 from nezuban.config.load import load_config
 from nezuban.config.model import DEFAULT_SCHEDULE, ResidentConfig
-from nezuban.daemon.client import call, order_rollover
-from nezuban.daemon.lock import daemon_pid
-from nezuban.daemon.tmux_host import live_residents, refuse_unkept
+from nezuban.control.client import call, order_rollover
+from nezuban.control.lock import daemon_pid
+from nezuban.control.status import ResidentStatus, Status
 from nezuban.errors import NezubanError, RefusedError
 from nezuban.home import Home
 from nezuban.memory import choose_resident, own_resident
 from nezuban.resident.placement import prepare
-from nezuban.resident.status import ResidentStatus, Status
 from nezuban.state.journal import Record
+from nezuban.tmux_host import live_residents, refuse_unkept
 from nezuban.units.finding import installed_manager
 from nezuban.units.installer import switch_off
 from nezuban_supervisor.errors import TmuxError

@@ -4,10 +4,10 @@ import click
 
 from nezuban.cli.common import json_option, name_argument, print_json, printable, say, when
 from nezuban.cli.records import summary
-from nezuban.daemon.client import call
+from nezuban.control.client import call
+from nezuban.control.status import ResidentStatus, Status
 from nezuban.home import Home
 from nezuban.memory import choose_resident
-from nezuban.resident.status import ResidentStatus, Status
 
 _MOST_RULES = 8
 _COLOURS = {"idle": "green", "blocked": "yellow", "error": "red", "failed": "red"}

@@ -6,11 +6,11 @@ import tomllib
 from msgspec.structs import replace
 
 from nezuban.config.model import COMPANION, NO_AGENT, NO_ENGINE, Config, ResidentConfig
+from nezuban.config.strata import outside_strata
 from nezuban.config.values import SettingError, read_table, suggestion
 from nezuban.config.zones import find_zone
 from nezuban.errors import UsageError
 from nezuban.home import Home
-from nezuban.memory import outside_strata
 from nezuban_memory.files import read_text
 from nezuban_memory.prompts.lookalikes import lookalike
 from nezuban_supervisor.errors import BadSettingError

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from nezuban.alerts.settings import AlertsConfig
-from nezuban.console.settings import ConsoleConfig
+from nezuban.config.alerts import AlertsConfig
+from nezuban.config.console import ConsoleConfig
+from nezuban.config.handoff import HandoffConfig
 from nezuban.durations import Seconds
-from nezuban.handoff.settings import HandoffConfig
 from nezuban_memory.companion.settings import ChatSettings
 from nezuban_memory.distillation.settings import DistillSettings, SummarySettings
 from nezuban_memory.engines.settings import EngineSettings

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from nezuban.config import edit
-from nezuban.daemon.client import NoDaemonError, call
+from nezuban.control.client import NoDaemonError, call
 from nezuban.home import Home
 
 

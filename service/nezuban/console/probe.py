@@ -2,7 +2,7 @@
 
 import socket
 
-from nezuban.console.settings import ConsoleConfig
+from nezuban.config.console import ConsoleConfig
 
 
 def is_listening(settings: ConsoleConfig) -> bool:

@@ -5,7 +5,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from nezuban.console import limits
 from nezuban.console.site import Site
-from nezuban.daemon.client import NoDaemonError
+from nezuban.control.client import NoDaemonError
 from nezuban.errors import exit_status, explain
 
 API = "/api/"

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from nezuban.console.database import open_console
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.tokens import Holder, digest
-from nezuban.daemon.client import call
+from nezuban.control.client import call
 from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
 from nezuban_memory.errors import BadInputError

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import uvicorn
 
+from nezuban.config.console import ConsoleConfig
 from nezuban.console.app import make_app
 from nezuban.console.areas import load_areas
-from nezuban.console.settings import ConsoleConfig
 from nezuban.console.site import Site
 from nezuban.errors import NezubanError
 from nezuban.home import Home

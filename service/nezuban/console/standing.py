@@ -1,8 +1,8 @@
 """How the residents stand, by the daemon's word or, with the daemon down, by the config's."""
 
 from nezuban.console.visit import Visit
-from nezuban.daemon.client import NoDaemonError, call
-from nezuban.resident.status import ResidentStatus, Status
+from nezuban.control.client import NoDaemonError, call
+from nezuban.control.status import ResidentStatus, Status
 
 
 def status_of(visit: Visit) -> Status:

@@ -1,7 +1,7 @@
-"""Wakes each keeper, or starts a companion's night, at its slots, through APScheduler.
+"""Wakes each loop, or starts a companion's night, at its slots, through APScheduler.
 
 APScheduler's own cron trigger runs twice in a DST fold, and its timer stops during sleep.
-So the slots come from `Schedule`, and the keeper decides from its stored last slot what is due.
+So the slots come from `Schedule`, and the loop decides from its stored last slot what is due.
 """
 
 from collections.abc import Callable

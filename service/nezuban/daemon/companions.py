@@ -1,4 +1,4 @@
-"""A companion has no keeper and no rollover. Its night is a distillation at its `schedule`."""
+"""A companion has no loop and no rollover. Its night is a distillation at its `schedule`."""
 
 import threading
 from datetime import tzinfo
@@ -7,7 +7,7 @@ import msgspec
 
 from nezuban.config.model import COMPANION, Config
 from nezuban.daemon.alarms import Alarms
-from nezuban.daemon.distilling import distill_in_background
+from nezuban.distilling import distill_in_background
 from nezuban.resident.resident import Household
 from nezuban.state.marks import Marks, load_marks, save_marks
 from nezuban_memory.errors import MemoryFaultError

@@ -8,10 +8,10 @@ import time
 from contextlib import suppress
 
 from nezuban.alerts.notices import DAEMON
-from nezuban.alerts.texts import Kind
-from nezuban.console.settings import ConsoleConfig
+from nezuban.config.console import ConsoleConfig
 from nezuban.errors import explain
 from nezuban.home import HOME_VARIABLE
+from nezuban.notice_texts import Kind
 from nezuban.resident.resident import Household
 
 _BACKOFF = (0.0, 1.0, 5.0, 15.0, 60.0)

@@ -9,12 +9,12 @@ from pathlib import Path
 import msgspec
 from structlog.typing import FilteringBoundLogger
 
-from nezuban.daemon.client import LONGEST_REQUEST, Reply, Request
+from nezuban.control.client import LONGEST_REQUEST, Reply, Request
 from nezuban.errors import EXPECTED, UsageError, exit_status, explain
 
 
 class ControlSocket:
-    """Each request gets a thread, since some wait for a keeper."""
+    """Each request gets a thread, since some wait for a loop."""
 
     def __init__(
         self, path: Path, answer: Callable[[Request], object], log: FilteringBoundLogger

@@ -9,19 +9,19 @@ import time
 from contextlib import ExitStack, suppress
 
 from nezuban.alerts.notices import DAEMON, Notices
-from nezuban.alerts.texts import Kind
 from nezuban.config.load import load_config
+from nezuban.control.lock import take_lock
 from nezuban.daemon.control import ControlSocket
-from nezuban.daemon.lock import take_lock
 from nezuban.daemon.logs import open_log
 from nezuban.daemon.operations import Operations
+from nezuban.daemon.rehearsals import Rehearsals
 from nezuban.daemon.roster import Roster
-from nezuban.daemon.supervision import ENDED_BY_SIGNAL, Watchdog, trim_output
-from nezuban.daemon.tmux_host import MANAGED_VARIABLE, TmuxHost
 from nezuban.home import Home
-from nezuban.rehearsal.desk import Rehearsals
+from nezuban.notice_texts import Kind
 from nezuban.resident.resident import Household
 from nezuban.state.store import open_or_replace
+from nezuban.tmux_host import MANAGED_VARIABLE, TmuxHost
+from nezuban.units.watchdog import ENDED_BY_SIGNAL, Watchdog, trim_output
 from nezuban_supervisor.errors import TmuxError
 
 PATROL = 60.0  # also what notices a slot that was slept through
@@ -44,7 +44,7 @@ def run_daemon(home: Home) -> None:
     home.create()
     take_lock(home)
     panes = None
-    with suppress(TmuxError):  # each keeper reports it
+    with suppress(TmuxError):  # each loop reports it
         panes = tmux.panes()
     _allow_open_files(len(config.residents))
     log = open_log(home.log)

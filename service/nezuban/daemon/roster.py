@@ -1,4 +1,4 @@
-"""The keepers of one home, kept in step with its config."""
+"""The loops of one home, kept in step with its config."""
 
 import threading
 import time
@@ -6,21 +6,21 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
-from nezuban.alerts.courier import Courier
+from nezuban.alerts.delivery import AlertDelivery
 from nezuban.alerts.notices import DAEMON
 from nezuban.alerts.outbox import Outbox
-from nezuban.alerts.texts import Kind
 from nezuban.config.load import load_config
 from nezuban.config.model import Config
 from nezuban.daemon.alarms import Alarms
 from nezuban.daemon.companions import CompanionNights
 from nezuban.daemon.console_host import ConsoleHost
-from nezuban.daemon.distilling import close_settled
+from nezuban.distilling import close_settled
 from nezuban.errors import EXPECTED, NezubanError, explain
 from nezuban.memory import memory_folder
-from nezuban.resident.keeper import Keeper
+from nezuban.notice_texts import Kind
+from nezuban.resident.loop import ResidentLoop
 from nezuban.resident.resident import Household, Resident
-from nezuban.resident.thread import KeeperThread
+from nezuban.resident.thread import LoopThread
 from nezuban_memory.prompts.catalog import check_prompts
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.schedule import parse_schedule
@@ -35,15 +35,15 @@ class Roster:
     def __init__(self, household: Household, config: Config) -> None:
         self.household = household
         self.config = config
-        self.threads: dict[str, KeeperThread] = {}
+        self.threads: dict[str, LoopThread] = {}
         outbox = Outbox(household.store, household.home.run)
-        self.courier = Courier(outbox, household.notices, household.log, household.clock)
-        household.notices.on_post = self.courier.accept
+        self.alerts = AlertDelivery(outbox, household.notices, household.log, household.clock)
+        household.notices.on_post = self.alerts.accept
         self._alarms = Alarms()
         self._companions = CompanionNights(household, self._alarms)
         self._console = ConsoleHost(household)
         self._lock = threading.Lock()
-        self._closing: dict[str, KeeperThread] = {}
+        self._closing: dict[str, LoopThread] = {}
         self._stamp: list[object] | None = self._file_stamp()
         self._zone = config.zone  # in which the schedules were last set
         self._apply(config)
@@ -95,7 +95,7 @@ class Roster:
         """Whatever can fail comes first, and changes nothing."""
         household = self.household
         wanted = sorted(name for name, settings in config.residents.items() if settings.has_pane)
-        added = {name: self._keeper(name, config) for name in wanted if name not in self.threads}
+        added = {name: self._loop(name, config) for name in wanted if name not in self.threads}
         faults = {
             name: check_prompts(memory_folder(household.home, config, name))
             for name in config.residents
@@ -109,10 +109,10 @@ class Roster:
         for notice in household.notices.all():
             if notice.resident not in {DAEMON, *config.residents}:
                 household.notices.close(notice.resident, notice.kind)
-        self.courier.configure(config)
+        self.alerts.configure(config)
         self._console.configure(config.console)
-        for name, keeper in added.items():
-            thread = KeeperThread(keeper)
+        for name, loop in added.items():
+            thread = LoopThread(loop)
             thread.start()
             self.threads = {**self.threads, name: thread}  # other threads iterate over it
         self._set_schedules(configured=added)
@@ -123,26 +123,26 @@ class Roster:
                 household.notices.close(name, Kind.PROMPTS)
 
     def _set_schedules(self, configured: Collection[str] = ()) -> None:
-        """Give the config, with the zone as it now is, to every keeper, companion and alarm."""
+        """Give the config, with the zone as it now is, to every loop, companion and alarm."""
         config = self.config
         self._zone = config.zone
         self._companions.configure(config)
         for name, thread in self.threads.items():
             if name not in configured:
-                thread.ask(partial(self._configure, thread.keeper, config))
+                thread.ask(partial(self._configure, thread.loop, config))
             schedule = parse_schedule(config.residents[name].schedule, self._zone)
             self._alarms.set(name, schedule, thread.wake)
 
-    def _keeper(self, name: str, config: Config) -> Keeper:
+    def _loop(self, name: str, config: Config) -> ResidentLoop:
         if (last := self._closing.get(name)) and last.round_began is not None:
             raise NezubanError(f"{name} is still finishing a step. Wait a moment.")
         self._closing.pop(name, None)
-        return Keeper(Resident(self.household, name, config))
+        return ResidentLoop(Resident(self.household, name, config))
 
-    def _configure(self, keeper: Keeper, config: Config) -> None:
-        """Runs on the keeper's thread, where nobody waits for its error."""
+    def _configure(self, loop: ResidentLoop, config: Config) -> None:
+        """Runs on the loop's thread, where nobody waits for its error."""
         try:
-            keeper.configure(config)
+            loop.configure(config)
         except EXPECTED as error:
             with self._lock:
                 self._stamp = None
@@ -157,7 +157,7 @@ class Roster:
         thread.join(_CLOSING_TIME)
 
     def unkept(self) -> list[str]:
-        """The names under which an agent runs with no keeper."""
+        """The names under which an agent runs with no loop."""
         with suppress(TmuxError):
             return self._unkept_in(self.household.tmux.panes())
         return []
@@ -181,7 +181,7 @@ class Roster:
         panes: dict[str, PaneFacts] = {}
         with suppress(TmuxError):
             panes = self.household.tmux.panes()
-            with self._lock:  # a reload may be about to register a keeper
+            with self._lock:  # a reload may be about to register a loop
                 self.review_unkept(panes)
         for name, thread in self.threads.items():
             thread.patrol(panes.get(name))
@@ -194,4 +194,4 @@ class Roster:
         deadline = time.monotonic() + _CLOSING_TIME
         for thread in self.threads.values():
             thread.join(max(0, deadline - time.monotonic()))
-        self.courier.close()
+        self.alerts.close()

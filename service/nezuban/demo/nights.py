@@ -8,12 +8,12 @@ from typing import Protocol
 from msgspec import Struct
 
 from nezuban.cli.records import follow
-from nezuban.daemon.client import call, order_rollover
-from nezuban.daemon.scratch import scratch_daemon
-from nezuban.daemon.tmux_host import tmux_server
+from nezuban.control.client import call, order_rollover
+from nezuban.control.scratch import scratch_daemon
+from nezuban.control.status import ResidentStatus, Status
 from nezuban.home import Home
-from nezuban.resident.status import ResidentStatus, Status
 from nezuban.state.journal import Record
+from nezuban.tmux_host import tmux_server
 from nezuban.wording import REASONS, STEPS
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order, Outcome

@@ -8,13 +8,13 @@ from typing import Literal
 from msgspec import Struct
 
 from nezuban.config.load import load_config
-from nezuban.daemon.client import NoDaemonError, call
+from nezuban.control.client import NoDaemonError, call
+from nezuban.control.status import Status
 from nezuban.errors import EXPECTED, explain
 from nezuban.handoff.projects import project_memory
 from nezuban.handoff.register import HookedSession, has_register, open_register
 from nezuban.handoff.windows import is_open
 from nezuban.home import Home
-from nezuban.resident.status import Status
 from nezuban_memory.archive.stats import get_session
 
 # Where neither hook nor transcript gives a window, it is the least of these that holds the tokens.

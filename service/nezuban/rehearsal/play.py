@@ -10,18 +10,18 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from nezuban.config.model import Config
-from nezuban.daemon.client import call, order_rollover
-from nezuban.daemon.scratch import dismantle
-from nezuban.daemon.tmux_host import tmux_server
+from nezuban.control.client import call, order_rollover
+from nezuban.control.rehearsal import Rehearsal, Stage, Step
+from nezuban.control.scratch import dismantle
+from nezuban.control.status import ResidentStatus, Status
 from nezuban.durations import spell_duration
 from nezuban.errors import EXPECTED, NezubanError, RefusedError, explain
 from nezuban.home import Home
-from nezuban.rehearsal.report import Rehearsal, Stage, Step
 from nezuban.rehearsal.transcripts import holds_only
 from nezuban.rehearsal.twin import start_twin, twins_of
-from nezuban.resident.run import RunFile
-from nezuban.resident.status import ResidentStatus, Status
 from nezuban.state.journal import Record
+from nezuban.state.run import RunFile
+from nezuban.tmux_host import tmux_server
 from nezuban.wording import REASONS
 from nezuban_memory.files import read_text
 from nezuban_memory.masking import mask

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from nezuban.config.model import Config, ResidentConfig
-from nezuban.daemon.background import start_in_background
-from nezuban.daemon.scratch import dismantle
+from nezuban.control.background import start_in_background
+from nezuban.control.scratch import dismantle
 from nezuban.errors import RefusedError
 from nezuban.home import Home
 from nezuban.memory import memory_folder

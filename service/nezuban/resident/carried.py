@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
-from nezuban.alerts.texts import Kind
 from nezuban.allowance import allowance_of
 from nezuban.errors import EXPECTED
+from nezuban.notice_texts import Kind
 from nezuban.resident.resident import Resident
 from nezuban_memory.briefing.compose import LinesFit, lines_fit
 from nezuban_memory.carry.reading import read_carried

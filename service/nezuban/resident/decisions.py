@@ -1,6 +1,6 @@
 """Carries out the person's `approve 3`, as the agent's own prompt signal reports it."""
 
-from nezuban.alerts.texts import Kind
+from nezuban.notice_texts import Kind
 from nezuban.resident.resident import Resident
 from nezuban_memory.ledger.messages import decide, is_decision
 from nezuban_supervisor.screen.matching import spelling, visible

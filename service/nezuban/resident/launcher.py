@@ -7,12 +7,12 @@ import shutil
 from dataclasses import replace
 
 from nezuban.allowance import allowance_of
-from nezuban.daemon.tmux_host import shared_environment
 from nezuban.errors import UsageError
 from nezuban.home import own_command
 from nezuban.resident.resident import Resident
-from nezuban.resident.run import Run
 from nezuban.state.briefing_files import BriefingFiles, write_if_changed
+from nezuban.state.run import Run
+from nezuban.tmux_host import shared_environment
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.briefing.later_notes import start_text
 from nezuban_memory.briefing.next_start import NextStart, pending_start

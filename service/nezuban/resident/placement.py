@@ -5,10 +5,10 @@ from pathlib import Path
 
 from nezuban.allowance import allowance_of
 from nezuban.config.model import Config, ResidentConfig
-from nezuban.daemon.tmux_host import shared_environment
 from nezuban.home import HOME_VARIABLE, RESIDENT_VARIABLE, Home, own_command
 from nezuban.memory import memory_folder
 from nezuban.state.briefing_files import BriefingFiles
+from nezuban.tmux_host import shared_environment
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.marks import is_ours
 from nezuban_supervisor.drivers.base import Placement

@@ -1,4 +1,4 @@
-"""A resident as its keeper holds it: settings, driver, memory and present run."""
+"""A resident as its loop holds it: settings, driver, memory and present run."""
 
 import dataclasses
 from collections.abc import Callable
@@ -11,17 +11,17 @@ from msgspec.structs import replace
 from structlog.typing import FilteringBoundLogger
 
 from nezuban.alerts.notices import Notices
-from nezuban.alerts.texts import Kind
 from nezuban.config.model import Config, ResidentConfig
-from nezuban.daemon.tmux_host import TmuxHost
 from nezuban.home import Home
 from nezuban.memory import memory_folder
+from nezuban.notice_texts import Kind
 from nezuban.resident.placement import prepare
-from nezuban.resident.run import Run, RunFile
 from nezuban.state.journal import Journal
 from nezuban.state.marks import Marks, load_marks, save_marks
 from nezuban.state.queue import MessageQueue
+from nezuban.state.run import Run, RunFile
 from nezuban.state.store import Store
+from nezuban.tmux_host import TmuxHost
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.registry import Kit, load_kit
 from nezuban_supervisor.errors import BadSettingError
@@ -43,7 +43,7 @@ class Household:
 
 
 class Resident:
-    """Changed by its keeper's thread alone."""
+    """Changed by its loop's thread alone."""
 
     def __init__(self, household: Household, name: str, config: Config) -> None:
         self.name = name

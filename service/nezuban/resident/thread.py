@@ -1,4 +1,4 @@
-"""A keeper's own thread, so that no resident holds up another. It sleeps until it is needed."""
+"""A loop's own thread, so that no resident holds up another. It sleeps until it is needed."""
 
 import math
 import os
@@ -11,9 +11,9 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from nezuban.alerts.texts import Kind
 from nezuban.errors import EXPECTED, explain
-from nezuban.resident.keeper import Keeper
+from nezuban.notice_texts import Kind
+from nezuban.resident.loop import ResidentLoop
 from nezuban_memory.database import waiting_at_most
 from nezuban_memory.files import make_folder
 from nezuban_supervisor.processes.deathwatch import DeathWatch
@@ -27,11 +27,11 @@ _LOCK_WAIT = 1.0  # a briefing goes without a database that is locked for longer
 _UNWATCHED = 1.0  # where the system cannot report a death
 
 
-class KeeperThread:
+class LoopThread:
     """Wakes on a request, a hook, the agent's death or its own timer."""
 
-    def __init__(self, keeper: Keeper) -> None:
-        self.keeper = keeper
+    def __init__(self, loop: ResidentLoop) -> None:
+        self.loop = loop
         self.round_began: float | None = None
         self._requests: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = (
             queue.SimpleQueue()
@@ -39,10 +39,10 @@ class KeeperThread:
         self._closing = False
         self._fifo = self._open_fifo()
         self._watch: DeathWatch | None = None
-        self._thread = threading.Thread(target=self._serve, name=keeper.resident.name, daemon=True)
+        self._thread = threading.Thread(target=self._serve, name=loop.resident.name, daemon=True)
 
     def _open_fifo(self) -> int:
-        path = self.keeper.resident.place.wake
+        path = self.loop.resident.place.wake
         try:
             make_folder(path.parent)
             if not path.is_fifo():
@@ -72,11 +72,11 @@ class KeeperThread:
 
     def patrol(self, facts: PaneFacts | None) -> None:
         """The slow tick: wake only if the pane changed, or time may have brought something."""
-        keeper, resident = self.keeper, self.keeper.resident
+        loop, resident = self.loop, self.loop.resident
         slot = resident.next_slot
-        calm = keeper.has_agent and facts == keeper.watcher.facts and keeper.sight.state in READY
+        calm = loop.has_agent and facts == loop.watcher.facts and loop.sight.state in READY
         timed = resident.settings.remote_control or resident.marks.deaths or resident.marks.owed_at
-        calm = calm and not keeper.archiver.archive_changed
+        calm = calm and not loop.archiver.archive_changed
         if not calm or timed or (slot is not None and slot <= resident.clock()):
             self.wake()
 
@@ -103,26 +103,26 @@ class KeeperThread:
             self._watch.close()
 
     def _round(self) -> float:
-        resident = self.keeper.resident
+        resident = self.loop.resident
         try:
-            self.keeper.open()
+            self.loop.open()
             while not self._requests.empty():
                 work, future = self._requests.get()
                 if future.set_running_or_notify_cancel():
                     _settle(work, future)
-            rest = self.keeper.round()
+            rest = self.loop.round()
         except Exception as error:
             known = any(n.kind is Kind.FAULT for n in resident.household.notices.of(resident.name))
             if not isinstance(error, EXPECTED) and not known:
                 resident.log.exception("round failed")
             resident.post(Kind.FAULT, error=explain(error))
-            return 0.25 if self.keeper.conductor.active else _AFTER_FAULT
+            return 0.25 if self.loop.runner.active else _AFTER_FAULT
         resident.close(Kind.FAULT)
         return rest
 
     def _sleep(self, seconds: float) -> bool:
         """True if a hook ended the sleep."""
-        run = self.keeper.resident.run
+        run = self.loop.resident.run
         process = run.process if run and not (run.mourned or run.ending) else None
         if self._watch and (process is None or self._watch.pid != process.pid):
             self._watch.close()

@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 
 from nezuban.resident.resident import Resident
-from nezuban.resident.run import Run
+from nezuban.state.run import Run
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.marks import is_ours
 from nezuban_supervisor.drivers.base import Delivery

@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from nezuban.config.load import load_config
-from nezuban.daemon.background import end_daemon, is_serving, start_in_background
-from nezuban.daemon.lock import daemon_pid
-from nezuban.daemon.tmux_host import live_residents, server_pid
+from nezuban.control.background import end_daemon, is_serving, start_in_background
+from nezuban.control.lock import daemon_pid
 from nezuban.errors import NezubanError, RefusedError
 from nezuban.home import Home, own_command
+from nezuban.tmux_host import live_residents, server_pid
 from nezuban.units.base import ServiceManager
 from nezuban.units.plan import Role, make_plan, record_plan, recorded_plan
 from nezuban_memory.files import write_atomic

@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from nezuban.daemon.tmux_host import MANAGED_VARIABLE, UTF8_LOCALE
 from nezuban.errors import UsageError
 from nezuban.home import HOME_VARIABLE, Home, own_command
+from nezuban.tmux_host import MANAGED_VARIABLE, UTF8_LOCALE
 from nezuban_memory.files import write_atomic
 
 # They say where an agent keeps its login, or what time it is. None holds a secret.

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from nezuban.daemon.supervision import ENDED_BY_SIGNAL
 from nezuban.errors import UsageError
 from nezuban.units.base import NoManagerError, ServiceManager, UnitState, run
 from nezuban.units.plan import Plan, Role, unit_name
+from nezuban.units.watchdog import ENDED_BY_SIGNAL
 
 _HEAD = "# Written by `nezuban service install`. Make changes with `systemctl --user edit`.\n"
 _FOOT = "\n[Install]\nWantedBy=default.target\n"

@@ -5,9 +5,9 @@ import select
 from contextlib import suppress
 from typing import NoReturn
 
-from nezuban.daemon.supervision import trim_output
-from nezuban.daemon.tmux_host import TmuxHost, shared_environment
 from nezuban.home import Home
+from nezuban.tmux_host import TmuxHost, shared_environment
+from nezuban.units.watchdog import trim_output
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import write_atomic
 from nezuban_supervisor.processes.deathwatch import DeathWatch

@@ -1,6 +1,6 @@
 import pytest
 
-from nezuban.alerts.channels import Ntfy
+from nezuban.config.channels import Ntfy
 from nezuban.config.load import parse_config
 from nezuban.errors import UsageError
 from nezuban.home import Home

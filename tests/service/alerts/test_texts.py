@@ -1,6 +1,6 @@
 import pytest
 
-from nezuban.alerts.texts import Kind, wording
+from nezuban.notice_texts import Kind, wording
 from nezuban.wording import JAPANESE_REASONS, REASONS
 from nezuban_supervisor.rollover.state import Outcome, Reason, Trigger
 

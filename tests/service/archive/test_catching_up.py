@@ -340,17 +340,17 @@ def test_the_recording_of_a_pane_is_masked_and_ends_with_its_agent(site):
     assert not recording.exists()
 
 
-# The real daemon, in which every errand fails.
+# The real daemon, in which all typing outside a flush fails.
 JAMMED = """
 import sys
 from nezuban.cli import main
-from nezuban.resident.errands import Errands
+from nezuban.resident.delivery.dispatcher import Dispatcher
 from nezuban_supervisor.errors import TmuxError
 
 def fail(*_, **__):
     raise TmuxError("cannot paste.")
 
-Errands.do = fail
+Dispatcher.do = fail
 sys.argv[1:] = ["daemon"]
 main()
 """

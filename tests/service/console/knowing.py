@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+from nezuban.app.engines import distiller
 from nezuban.config.load import load_config
-from nezuban.knowing.wiring import distiller
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.companion.conversation import close_turn, open_turn
 

@@ -9,7 +9,6 @@ import pytest
 from nezuban import console as package
 from nezuban.alerts.links import link_of
 from nezuban.alerts.notices import DAEMON, Notice
-from nezuban.alerts.texts import Kind
 from nezuban.config.load import load_config, parse_config
 from nezuban.console.areas import load_areas
 from nezuban.console.areas.resident.terminal import rows_of
@@ -17,6 +16,7 @@ from nezuban.console.areas.traces import STEPS
 from nezuban.console.words import load_words
 from nezuban.errors import UsageError
 from nezuban.home import own_command
+from nezuban.notice_texts import Kind
 from nezuban_memory.distillation.progress import Step
 from nezuban_memory.ledger.candidates import amend, count_pending, propose
 from nezuban_memory.ledger.entries import Wording

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from nezuban.daemon.lock import daemon_pid
+from nezuban.control.lock import daemon_pid
 from nezuban.errors import NezubanError
 from tests.support.site import is_alive
 

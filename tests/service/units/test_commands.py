@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from nezuban.daemon.supervision import ENDED_BY_SIGNAL, MOST_OUTPUT
 from nezuban.home import own_command
 from nezuban.units.finding import MANAGERS
+from nezuban.units.watchdog import ENDED_BY_SIGNAL, MOST_OUTPUT
 from tests.service.units.reading import read_unit
 from tests.support.site import Site, is_alive, stays, until
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from nezuban.checkup.running import check_unit_files
-from nezuban.daemon.lock import daemon_pid
+from nezuban.control.lock import daemon_pid
 from nezuban.errors import NezubanError, RefusedError
 from nezuban.units import installer, launchd
 from nezuban.units.plan import Role

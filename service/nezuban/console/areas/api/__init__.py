@@ -11,10 +11,10 @@ from nezuban.console.area import Area
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.sending import send_once
 from nezuban.console.visit import Visit
-from nezuban.daemon.client import call, order_rollover
+from nezuban.control.client import call, order_rollover
+from nezuban.control.status import Status
 from nezuban.errors import UsageError
 from nezuban.memory import choose_resident, memory_folder
-from nezuban.resident.status import Status
 from nezuban.state.journal import Record
 from nezuban_memory.archive.search import search
 from nezuban_memory.folder import MemoryFolder

@@ -5,14 +5,14 @@ from urllib.parse import quote, unquote
 
 from starlette.responses import RedirectResponse, Response
 
+from nezuban.app import engines
+from nezuban.app.personas import persona_folder
 from nezuban.console.area import Area, Link, Part, is_companion
 from nezuban.console.areas.chat.replies import Replies
 from nezuban.console.areas.diary import distillation, distillation_stamp
 from nezuban.console.sending import once
 from nezuban.console.stamps import memory_stamp
 from nezuban.console.visit import Visit
-from nezuban.knowing import wiring
-from nezuban.knowing.personas import persona_folder
 from nezuban_memory.companion.conversation import history
 from nezuban_memory.distillation.calls import usage
 
@@ -72,7 +72,7 @@ def page(visit: Visit) -> Response:
 
 def _say(visit: Visit, text: str) -> bool:
     folder = persona_folder(visit.home, visit.config, visit.name)
-    replies.begin(wiring.companion(visit.config, folder, _chosen(visit)), text)
+    replies.begin(engines.companion(visit.config, folder, _chosen(visit)), text)
     return True
 
 
@@ -101,7 +101,7 @@ def stop(visit: Visit) -> Response:
 @area.post("/r/{name}/chat/engine")
 def choose_engine(visit: Visit) -> Response:
     if name := visit.text("engine"):
-        wiring.named_engines(visit.config, [name])
+        engines.named_engines(visit.config, [name])
     response = visit.done(go=".")
     visit.set_cookie(response, quote(name), "-engine")
     return response

@@ -6,12 +6,12 @@ from datetime import date, datetime
 
 from starlette.responses import Response
 
+from nezuban.app import engines
 from nezuban.console.area import Area, Fact, Link, Part, is_companion
 from nezuban.console.areas.diary.runs import Runs
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.stamps import memory_stamp
 from nezuban.console.visit import Visit, path_of
-from nezuban.knowing import wiring
 from nezuban_memory.distillation import diary
 from nezuban_memory.distillation.lock import is_running
 from nezuban_memory.distillation.progress import read_progress, standing
@@ -114,7 +114,7 @@ def page(visit: Visit) -> Response:
 
 @area.post("/r/{name}/distill")
 def distill(visit: Visit) -> Response:
-    wiring.distiller(visit.config, visit.folder)  # refuses where it has no engine
+    engines.distiller(visit.config, visit.folder)  # refuses where it has no engine
     if not is_running(visit.folder):
         _runs.start(visit.home, visit.name)
     return visit.done()

@@ -3,7 +3,7 @@
 import threading
 from datetime import UTC, datetime
 
-from nezuban.daemon.distilling import run_distill
+from nezuban.distilling import run_distill
 from nezuban.errors import EXPECTED, explain
 from nezuban.home import Home
 from nezuban_memory.distillation.progress import Progress

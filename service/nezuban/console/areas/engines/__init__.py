@@ -4,6 +4,8 @@ from typing import get_args
 
 from starlette.responses import Response
 
+from nezuban.app.engine_trial import try_engine
+from nezuban.app.engines import named_engines
 from nezuban.config.edit import plain_key
 from nezuban.config.model import Purpose
 from nezuban.console import fields
@@ -11,8 +13,6 @@ from nezuban.console.area import Area, Link
 from nezuban.console.editing import set_keys
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
-from nezuban.knowing.trial import try_engine
-from nezuban.knowing.wiring import named_engines
 from nezuban_memory.engines.settings import EngineSettings
 
 _SERVED = ("ollama", "openai")

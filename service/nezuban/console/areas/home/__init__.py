@@ -5,14 +5,14 @@ from contextlib import suppress
 from starlette.responses import RedirectResponse, Response
 
 from nezuban.alerts.links import page_of
-from nezuban.alerts.texts import Kind
 from nezuban.console.area import Area, Fact, Link, Part, Waiting
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.standing import status_of
 from nezuban.console.visit import Visit, path_of
+from nezuban.control.status import ResidentStatus
 from nezuban.errors import EXPECTED
 from nezuban.memory import memory_folder
-from nezuban.resident.status import ResidentStatus
+from nezuban.notice_texts import Kind
 
 area = Area(links=[Link("tabs", 0, "home.tab", "/", "M4 11l8-7 8 7v9h-5.5v-6h-5v6H4z")])
 

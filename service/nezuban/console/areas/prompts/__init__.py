@@ -9,7 +9,7 @@ from tomlkit.exceptions import TOMLKitError
 from nezuban.console.area import Area, Link, is_companion
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
-from nezuban.daemon.client import NoDaemonError, call
+from nezuban.control.client import NoDaemonError, call
 from nezuban_memory.files import locked, read_text, write_atomic
 from nezuban_memory.prompts.templates import built_in, check_override, load_templates
 

@@ -5,18 +5,18 @@ from datetime import timedelta
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from nezuban.alerts.texts import Kind
 from nezuban.console.area import Area, Link, Part
 from nezuban.console.areas.resident.terminal import rows_of
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.sending import send_once
 from nezuban.console.standing import status_of
 from nezuban.console.visit import Visit
-from nezuban.daemon.client import call, order_rollover
-from nezuban.daemon.tmux_host import tmux_server
+from nezuban.control.client import call, order_rollover
+from nezuban.control.keys import token_of
 from nezuban.errors import RefusedError
-from nezuban.resident.keys import token_of
+from nezuban.notice_texts import Kind
 from nezuban.state.queue import MessageQueue
+from nezuban.tmux_host import tmux_server
 from nezuban_memory.archive.detail import detail
 from nezuban_memory.archive.recall import recall
 from nezuban_supervisor.errors import TmuxError

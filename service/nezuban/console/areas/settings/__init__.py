@@ -10,7 +10,7 @@ from nezuban.console.area import Area, Link
 from nezuban.console.editing import set_keys
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
-from nezuban.daemon.client import call
+from nezuban.control.client import call
 
 _ICON = "M4 7h8M16 7h4M4 17h4M12 17h8M14 5a2 2 0 1 0 0 4 2 2 0 0 0 0-4zM10 15a2 2 0 1 0 0 4 2 2 0 0 0 0-4z"  # noqa: E501
 _GENERAL = ("language", "timezone")

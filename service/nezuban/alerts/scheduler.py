@@ -1,0 +1,180 @@
+"""Decides which alerts go now, and keeps the record of how each went. It sends nothing itself."""
+
+import math
+import os
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from nezuban.alerts import limits
+from nezuban.alerts.dispatch import START_UP, Job
+from nezuban.alerts.links import link_of
+from nezuban.alerts.message import compose
+from nezuban.alerts.notices import Notice, Notices
+from nezuban.alerts.outbox import Alert, Fate, Outbox
+from nezuban.config.channels import Channel
+from nezuban.config.model import Config
+from nezuban.config.quiet_hours import is_quiet
+from nezuban.notice_texts import Kind
+
+# These tell of something that happened, which stays true when the notice has closed.
+_EVENTS = frozenset({Kind.SAVED, Kind.PROFILE, Kind.RESCUED, Kind.STATE_DB})
+_SHELF_LIFE = 2 * limits.DAY  # of an alert whose notice is not open
+_FAILING = 3
+_LONGEST_REST = 60.0  # timers stop while the machine sleeps
+
+
+class _Route(Struct):
+    channel: Channel
+    failures: int = 0
+    error: str | None = None
+    retry_at: float = 0
+
+
+class AlertScheduler:
+    """Not for two threads at once."""
+
+    def __init__(self, outbox: Outbox, notices: Notices) -> None:
+        self.config = Config()
+        self._outbox = outbox
+        self._notices = notices
+        self._routes: dict[str, _Route] = {}
+        self._inherited = [alert for alert in outbox.alerts if alert.fate is Fate.SENDING]
+
+    def configure(self, config: Config) -> None:
+        """A channel that is new hears of the notices that are open; one that changed is retried."""
+        self.config = config
+        self._routes = {
+            name: old if (old := self._routes.get(name)) and old.channel == new else _Route(new)
+            for name, new in config.alerts.channels().items()
+        }
+        for notice in self._notices.all():
+            self.accept(notice)
+
+    def accept(self, notice: Notice) -> None:
+        settings = self.config.alerts
+        if not settings.wants(notice.kind):
+            return
+        kept = notice if settings.detail else replace(notice, detail="")
+        for name in self._routes:
+            alert = Alert(os.urandom(8).hex(), name, kept)
+            alike = [other for other in self._outbox.alerts if other.key == alert.key]
+            if any(o.notice.at == notice.at and o.fate is not Fate.DROPPED for o in alike):
+                continue
+            self._outbox.put(alert)
+            for other in alike:
+                if other.fate is Fate.WAITING:
+                    self._outbox.remove(other)
+
+    def take(self, now: float) -> tuple[list[tuple[Alert, Job]], float]:
+        """What to send now, at most one a channel, and the seconds until the next look."""
+        self._outbox.write()
+        self._follow_inherited(now)
+        self._weed(now)
+        alerts, settings = self._outbox.alerts, self.config.alerts
+        waiting = [alert for alert in alerts if alert.fate is Fate.WAITING]
+        rests = [
+            _LONGEST_REST if waiting or self._outbox.is_behind else math.inf,
+            0.5 if self._inherited else math.inf,
+        ]
+        if not waiting or is_quiet(settings.quiet_hours, now, self.config.zone):
+            return [], min(rests)
+        busy = {alert.channel for alert in alerts if alert.fate is Fate.SENDING}
+        jobs = []
+        # The least tried goes first, so that one which a server refuses holds up no other.
+        for alert in sorted(waiting, key=lambda alert: alert.attempts):
+            if alert.channel in busy:
+                continue
+            sent = [a for a in alerts if a.channel == alert.channel and a.fate is Fate.SENT]
+            due = max(
+                self._routes[alert.channel].retry_at,
+                limits.allowed_at(alert, sent, settings.spacing),
+            )
+            if due > now:
+                rests.append(due - now)
+            elif not self._holds(alert.notice):
+                self._settle(alert, Fate.OVER)
+            else:
+                busy.add(alert.channel)
+                jobs.append((alert, self._begin(alert, now)))
+        return jobs, min(rests)
+
+    def conclude(self, alert: Alert, error: str | None, now: float) -> None:
+        alert.error = error
+        self._settle(alert, Fate.WAITING if error else Fate.SENT)
+        if not error:
+            self.mend(alert.channel)
+        elif route := self._routes.get(alert.channel):
+            route.failures += 1
+            route.error = error
+            route.retry_at = now + limits.backoff(route.failures)
+
+    def mend(self, name: str) -> None:
+        """The channel was seen to work."""
+        if route := self._routes.get(name):
+            self._routes[name] = _Route(route.channel)
+
+    def troubles(self) -> list[str]:
+        """What is wrong with each channel that keeps failing."""
+        return [f"{name}: {r.error}" for name, r in self._routes.items() if r.failures >= _FAILING]
+
+    def _follow_inherited(self, now: float) -> None:
+        """A sender outlives its daemon, and leaves a receipt if it got through."""
+        for alert in list(self._inherited):
+            if os.path.exists(self._outbox.receipt(alert.id)):  # noqa: PTH110 - it never raises
+                alert.error = None
+                self._settle(alert, Fate.SENT)
+            elif abs(now - alert.tried_at) > self.config.alerts.timeout + START_UP:
+                self._settle(alert, Fate.WAITING)
+            else:
+                continue
+            self._inherited.remove(alert)
+
+    def _weed(self, now: float) -> None:
+        settings = self.config.alerts
+        newest = {alert.key: alert for alert in self._outbox.alerts}
+        for alert in self._outbox.alerts:
+            notice = alert.notice
+            if alert.fate is not Fate.WAITING:
+                continue
+            if newest[alert.key] is not alert:
+                self._outbox.remove(alert)
+            elif alert.channel not in self._routes or not settings.wants(notice.kind):
+                self._settle(alert, Fate.DROPPED)
+            elif now - notice.at > _SHELF_LIFE and not self._notices.is_open(notice):
+                self._settle(alert, Fate.EXPIRED)
+        counted = max(limits.DAY, settings.spacing)
+        self._outbox.prune(
+            lambda alert: (
+                self._notices.is_open(alert.notice)
+                or (alert.fate is Fate.SENT and now - alert.tried_at < counted)
+            )
+        )
+
+    def _holds(self, notice: Notice) -> bool:
+        if notice.kind is Kind.LINK:
+            return all(
+                other.kind is not Kind.NO_LINK for other in self._notices.of(notice.resident)
+            )
+        return notice.kind in _EVENTS or self._notices.is_open(notice)
+
+    def _begin(self, alert: Alert, now: float) -> Job:
+        settings, notice = self.config.alerts, alert.notice
+        message = compose(
+            notice,
+            link=link_of(self.config, notice),
+            detail=settings.detail,
+            now=now,
+            zone=self.config.zone,
+        )
+        alert.attempts += 1
+        alert.tried_at = now
+        self._settle(alert, Fate.SENDING)
+        receipt = str(self._outbox.receipt(alert.id))
+        return Job(self._routes[alert.channel].channel, message, float(settings.timeout), receipt)
+
+    def _settle(self, alert: Alert, fate: Fate) -> None:
+        alert.fate = fate
+        if fate not in {Fate.WAITING, Fate.SENDING}:
+            alert.notice = replace(alert.notice, detail="")
+        self._outbox.put(alert)

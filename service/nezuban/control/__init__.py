@@ -1,0 +1,1 @@
+"""How other processes find, start and ask the daemon, and the records that it answers with."""

@@ -1,1 +1,0 @@
-"""Wires engines, distillation and companions to the config."""

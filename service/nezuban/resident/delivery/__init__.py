@@ -1,0 +1,1 @@
+"""Types briefings, messages and kept drafts into an agent, and proves that they arrived."""

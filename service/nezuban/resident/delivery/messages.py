@@ -1,0 +1,126 @@
+"""Delivers a person's messages, at once or from the queue, and sets aside those that cannot go."""
+
+import time
+
+from msgspec.structs import replace
+
+from nezuban.errors import RefusedError, UsageError
+from nezuban.notice_texts import Kind
+from nezuban.resident import decisions
+from nezuban.resident.delivery.sender import PromptSender
+from nezuban.resident.resident import Resident
+from nezuban.state.queue import Message, Queued
+from nezuban.wording import FAILURES, JAPANESE_FAILURES
+from nezuban_supervisor.drivers.signals import digest
+from nezuban_supervisor.rollover.events import Failure, NotSent, Sent
+from nezuban_supervisor.screen.matching import spelling
+from nezuban_supervisor.tmux.pane import plain_text
+
+ATTEMPTS = 3
+_PAUSE = 2.0
+_FINAL = {Failure.UNPROVED, Failure.REJECTED, Failure.NO_SUBMIT_KEY}  # no retry is safe, or of use
+
+
+class Messenger:
+    """Types one message at a time, and never the same one twice."""
+
+    def __init__(self, resident: Resident, sender: PromptSender) -> None:
+        self._resident = resident
+        self._sender = sender
+        self._retry_at = 0.0
+
+    @property
+    def has_due(self) -> bool:
+        return bool(self._resident.queue.waiting) and time.monotonic() >= self._retry_at
+
+    def prepare(self, message: Message) -> str:
+        """The text as it will be pasted. Raises if this agent could never take it."""
+        resident, text = self._resident, plain_text(message.text).strip("\n")
+        if not spelling(text):
+            raise UsageError("cannot send an empty message. Give the text after the name.")
+        if "\n" in text and not resident.kit.driver.traits.multiline:
+            raise RefusedError(
+                f"cannot send several lines to {resident.name}: it might take each for a prompt. "
+                "If it takes a paste whole, set `multiline = true` under [launch] in its rules."
+            )
+        return self._as_typed(message)
+
+    def send(self, message: Message) -> Sent | NotSent:
+        return self._type(message, self.prepare(message))
+
+    def deliver_next(self) -> None:
+        """Try the oldest waiting message."""
+        resident, run, queue = self._resident, self._resident.current, self._resident.queue
+        queued = queue.waiting[0]
+        text = self._as_typed(queued.message)
+        if queued.attempted and self._settle_cut_short(queued, text):
+            return
+        run.in_doubt[queued.id] = (digest(text), run.signals.prompts)
+        queue.update(replace(queued, attempted=True, attempts=queued.attempts + 1))
+        result = self._type(queued.message, text)
+        if isinstance(result, Sent):
+            queue.remove(queued)
+        elif result.failure in {None, Failure.OVERTAKEN}:  # through no fault of the message's
+            queue.update(replace(queued, attempted=False))
+        else:
+            tried = replace(queued, attempted=False, attempts=queued.attempts + 1)
+            if result.failure in _FINAL or tried.attempts >= ATTEMPTS:
+                self._set_aside(tried, result.failure or Failure.NOT_TAKEN)
+            else:
+                queue.update(tried)
+                self._retry_at = time.monotonic() + _PAUSE
+            resident.log.warning("message not sent", id=queued.id, why=result.failure)
+
+    def _settle_cut_short(self, queued: Queued, text: str) -> bool:
+        """After a kill of the daemon, the agent or tmux. True if it must not be typed again."""
+        resident, run = self._resident, self._resident.current
+        driver = resident.kit.driver
+        if not run.signals.heard or driver.is_command(text):
+            if self._sender.was_echoed(text):
+                resident.queue.remove(queued)
+                return True
+            if driver.by_pane_alone and queued.id not in run.in_doubt and run.typed != text:
+                self._set_aside(queued, Failure.UNPROVED)  # the pane that would tell is gone
+                return True
+        if queued.attempts >= ATTEMPTS:
+            self._set_aside(queued, Failure.NOT_TAKEN)
+        return queued.attempts >= ATTEMPTS
+
+    def _as_typed(self, message: Message) -> str:
+        resident, driver = self._resident, self._resident.kit.driver
+        text = resident.pasteable(plain_text(message.text).strip("\n"))
+        return driver.as_command(text) if message.command else driver.disarm(resident.place, text)
+
+    def _type(self, message: Message, text: str) -> Sent | NotSent:
+        run = self._resident.current
+        relayed = list(run.relayed)
+        if not message.may_decide:
+            decisions.disown(self._resident, text)
+        result = self._sender.submit(text, ours=False)
+        if isinstance(result, NotSent) and not result.typed:
+            run.relayed = relayed
+        elif isinstance(result, Sent) and not run.signals.heard:
+            run.signals.unread.append(text)  # no hook will report it
+        return result
+
+    def _set_aside(self, queued: Queued, failure: Failure) -> None:
+        self._resident.queue.update(replace(queued, attempted=False, failure=failure))
+        self._resident.close(Kind.SET_ASIDE)  # so that each one is announced
+        review_queue(self._resident)
+
+
+def review_queue(resident: Resident) -> None:
+    """Drop the messages that the agent has since signalled, and keep the notice true."""
+    queue, run = resident.queue, resident.run
+    if run and run.in_doubt:
+        receipts = [receipt for receipt in run.signals.receipts if receipt.taken]
+        for queued in queue.all:
+            wanted, after = run.in_doubt.get(queued.id, ("", 0))
+            if any(r.digest == wanted and r.number > after for r in receipts):
+                queue.remove(queued)
+        run.in_doubt = {q.id: run.in_doubt[q.id] for q in queue.all if q.id in run.in_doubt}
+    if failures := [queued.failure for queued in queue.all if queued.failure]:
+        words = JAPANESE_FAILURES if resident.household.notices.language == "ja" else FAILURES
+        resident.post(Kind.SET_ASIDE, why=words[failures[-1]])
+    else:
+        resident.close(Kind.SET_ASIDE)

@@ -1,0 +1,230 @@
+"""One resident's round: compare what is wanted with what is, and take the next step."""
+
+import math
+import time
+from contextlib import suppress
+
+from nezuban.config.model import Config
+from nezuban.distilling import distill_in_background
+from nezuban.errors import EXPECTED, explain
+from nezuban.notice_texts import Kind
+from nezuban.resident import lifecycle, triggers
+from nezuban.resident.archiving import Archiver
+from nezuban.resident.carried import CarriedWatch
+from nezuban.resident.delivery.dispatcher import Dispatcher
+from nezuban.resident.delivery.sender import PromptSender
+from nezuban.resident.effects import Effects
+from nezuban.resident.housekeeping import Housekeeping
+from nezuban.resident.launcher import adopt
+from nezuban.resident.notices import START_TIMEOUT, NoticeReview
+from nezuban.resident.resident import Resident
+from nezuban.resident.rollover_runner import RolloverRunner
+from nezuban.resident.watcher import Watcher
+from nezuban.resident.window import WindowHold
+from nezuban_supervisor.rollover.events import Sight, Turn
+from nezuban_supervisor.rollover.state import After, Outcome, Phase, Rollover, Trigger
+from nezuban_supervisor.screen.rules import State
+
+
+class ResidentLoop:
+    """Used by one thread, which calls `round` whenever something may have changed."""
+
+    def __init__(self, resident: Resident) -> None:
+        self.resident = resident
+        self.watcher = Watcher(resident)
+        self.sender = PromptSender(resident, self.watcher)
+        self.dispatcher = Dispatcher(resident, self.sender)
+        self.notices = NoticeReview(resident, self.watcher)
+        self.carried = CarriedWatch(resident)
+        self.archiver = Archiver(resident)
+        effects = Effects(resident, self.watcher, self.sender, self.archiver)
+        self.runner = RolloverRunner(resident, effects, self._ended)
+        self.sight = Sight(state=State.UNKNOWN, alive=False)
+        self.retired = False  # it is about to be closed, and starts nothing more
+        self._opened = False
+        # These two are monotonic: a turn that the machine slept through has not frozen.
+        self._busy_since: float | None = None
+        self._rescue_at = 0.0
+        self._housekeeping = Housekeeping(resident)
+        self._window = WindowHold(resident, self.watcher)
+        self._wanted: Trigger | None = None
+
+    def open(self) -> None:
+        """Take over from an earlier daemon."""
+        if self._opened:
+            return
+        self._opened = True
+        if self.resident.run is None or self.resident.run.pane is None:
+            with suppress(*EXPECTED):  # the rollover must be taken up all the same
+                adopt(self.resident)
+        self._window.take_over()
+        self.runner.take_up()
+
+    def round(self) -> float:
+        """Returns the seconds until the next round is needed, if nothing wakes it sooner."""
+        resident = self.resident
+        if self.retired:
+            return math.inf
+        try:
+            self._step()
+        finally:  # whatever else fails, the archive goes on
+            if self._may_archive:
+                self.archiver.keep_up()
+        self.runner.catch_up_journal()
+        resident.save()
+        idle = self.has_agent and not self.runner.active and self.sight.state is State.IDLE
+        if idle and not self.archiver.is_failing:
+            self._housekeeping.prepare_hints()
+        return min(self._rest(), self.archiver.rest if self._may_archive else math.inf)
+
+    def _step(self) -> None:
+        if not self.runner.active:
+            self._tend()
+        self.runner.advance(self._during)
+        if not self.runner.active and not self.has_agent:
+            lifecycle.start_when_due(self.resident)
+            self.sight = self.watcher.look()
+
+    @property
+    def _may_archive(self) -> bool:
+        """From a flush to the next start, the archive waits."""
+        active = self.runner.active
+        return active is None or active.phase in {Phase.WAITING, Phase.BRIEFING}
+
+    def glance(self) -> Sight:
+        """A fresh sight, on which nothing is done."""
+        active = self.runner.active
+        self.sight = self.watcher.look(flushing=bool(active and active.phase is Phase.FLUSHING))
+        if self.sight.alive:
+            self.notices.review(self.sight)
+        self._review_carried(self.runner.newest)
+        return self.sight
+
+    def configure(self, config: Config) -> None:
+        """New settings may be what a failed resident, or a waiting rollover, needed."""
+        changed = config.residents[self.resident.name] != self.resident.settings
+        self.resident.configure(config)
+        if changed:
+            self.resident.marks.revive_at = 0
+            if (active := self.runner.active) and active.policy.by_clock:
+                self.runner.amend(triggers.clock_policy(self.resident.settings, active.trigger))
+
+    @property
+    def has_agent(self) -> bool:
+        return self.resident.run is not None and self.resident.run.pane is not None
+
+    def _tend(self) -> None:
+        resident, marks = self.resident, self.resident.marks
+        self._wanted = None
+        if not self.has_agent:
+            triggers.take_slot(resident)
+            return
+        sight = self.sight = self.watcher.look()
+        if not sight.alive:
+            if time.monotonic() >= self._rescue_at:
+                lifecycle.record_death(resident, self.watcher)
+                restart = not marks.stopped and marks.revive_at <= resident.clock()
+                self.runner.begin(Trigger.CRASH, triggers.crash_policy(restart=restart))
+            return
+        if self._between_flushes(sight, messages=True):
+            sight = self.sight = self.watcher.look()
+        slot = triggers.take_slot(resident)
+        self._wanted = triggers.wanted(resident, sight, self.runner.newest)
+        if trigger := slot or self._due(sight):
+            if marks.owed_at and trigger in {Trigger.RETRY, Trigger.CONTEXT}:
+                marks.retries = [*marks.retries, resident.clock()]
+            if trigger in triggers.NIGHTLY:
+                marks.owed_at = resident.clock()
+            self.runner.begin(trigger, triggers.clock_policy(resident.settings, trigger))
+
+    def _due(self, sight: Sight) -> Trigger | None:
+        resident, now = self.resident, time.monotonic()
+        self._busy_since = (self._busy_since or now) if sight.state is State.BUSY else None
+        if now >= self._rescue_at and triggers.is_frozen(
+            resident, sight, now - (self._busy_since or now)
+        ):
+            return Trigger.FROZEN
+        clear = self._wanted and triggers.way_is_clear(resident, sight, self._wanted)
+        return self._wanted if clear else None
+
+    def _during(self, rollover: Rollover, sight: Sight) -> bool:
+        self.sight = sight
+        if not sight.alive:
+            return False
+        self._window.review(rollover, sight)
+        # Between two prompts there is time for a draft to go back, and the person to speak.
+        idling = rollover.phase is Phase.WAITING and rollover.policy.by_clock
+        if idling or rollover.phase is Phase.BRIEFING:
+            return self._between_flushes(sight, messages=idling)
+        self.notices.review(sight)
+        return False
+
+    def _between_flushes(self, sight: Sight, *, messages: bool) -> bool:
+        """True if something was typed. A fault here must not cost a night."""
+        self.notices.review(sight)
+        typed = False
+        faults: list[Exception] = []
+        try:
+            typed = self.dispatcher.do(sight, messages=messages)
+        except EXPECTED as error:
+            faults.append(error)
+        finally:  # however typing went
+            faults += self._housekeeping.do(sight)
+        if faults:
+            self.resident.post(Kind.CHORE, error=explain(faults[0]))
+        else:
+            self.resident.close(Kind.CHORE)
+        return typed
+
+    def _ended(self, rollover: Rollover) -> None:
+        resident, marks, now = self.resident, self.resident.marks, self.resident.clock()
+        with suppress(OSError):
+            resident.kit.driver.expect_note(resident.place, None)
+        self._window.release()
+        renewed = rollover.stopped or rollover.cleared
+        if renewed or (rollover.outcome is Outcome.SKIPPED and not self.sight.has_news):
+            marks.owed_at = None
+        elif rollover.trigger in triggers.NIGHTLY:
+            marks.owed_at = now
+        if renewed:
+            self._busy_since = None
+        elif rollover.trigger in {Trigger.CRASH, Trigger.FROZEN} or not self.sight.alive:
+            # Nothing could be rescued. A successor would bury the talk, so wait and try again.
+            self._rescue_at = time.monotonic() + lifecycle.RETRY_AFTER_FAULT * 3
+        if rollover.policy.after is After.STOP and marks.stopped:
+            self.notices.close_all()
+        self.notices.conclude(rollover)
+        self._review_carried(rollover)
+        night = (rollover.restarted or rollover.cleared) and rollover.trigger is not Trigger.CRASH
+        if night and resident.config.distills(resident.name):
+            household = resident.household
+            distill_in_background(household.home, household.notices, resident.name)
+
+    def _review_carried(self, rollover: Rollover | None) -> None:
+        self.carried.review(rollover.strata if rollover else ())
+
+    def _rest(self) -> float:
+        resident, sight, now = self.resident, self.sight, self.resident.clock()
+        if rollover := self.runner.active:
+            return _rest_in(rollover, sight)
+        if not self.has_agent:
+            return math.inf if resident.marks.stopped else max(resident.marks.revive_at - now, 0.05)
+        if not sight.alive:
+            return max(self._rescue_at - time.monotonic(), 0)
+        run = resident.current
+        watchful = sight.state is State.BUSY or self._wanted or not sight.reachable
+        unlinked = run.remote_control and not run.signals.link
+        rests = (
+            (0.25, run.own_since is not None and now - run.own_since < START_TIMEOUT),
+            (0.5 if sight.state is State.IDLE else 2, self.dispatcher.are_waiting()),
+            (2 if sight.away < 60 else 5, watchful),
+            (2, unlinked and now - run.started_at < resident.settings.link_timeout + 5),
+        )
+        return min((seconds for seconds, applies in rests if applies), default=math.inf)
+
+
+def _rest_in(rollover: Rollover, sight: Sight) -> float:
+    spent = rollover.elapsed - rollover.entered
+    if rollover.phase is Phase.WAITING:
+        return 0.25 if spent < 10 else 1 if spent < 120 else 5
+    return 0.5 if sight.turn is Turn.RUNNING else 0.1  # a hook wakes us at the turn's end

@@ -1,0 +1,132 @@
+"""Raises and closes a resident's notices as its state changes."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from nezuban.notice_texts import Kind
+from nezuban.resident.resident import Resident
+from nezuban.resident.triggers import NIGHTLY
+from nezuban.resident.watcher import Watcher
+from nezuban_memory.errors import MemoryFaultError
+from nezuban_memory.strata.reading import read_stratum
+from nezuban_memory.strata.rescue import EMPTY_TAG
+from nezuban_supervisor.revival import QUICK_DEATH
+from nezuban_supervisor.rollover.events import READY, Sight, Turn
+from nezuban_supervisor.rollover.state import Outcome, Rollover, Trigger
+from nezuban_supervisor.screen.rules import Cause, State
+
+BLOCKED_AFTER = 120.0  # a dialog that the person is about to answer needs no alert
+BLOCKED_AT_START = 5.0  # Codex looks blocked for a moment as it starts
+START_TIMEOUT = 90.0
+
+_CAUSES = {Cause.LOGIN: Kind.LOGIN, Cause.USAGE_LIMIT: Kind.USAGE_LIMIT, Cause.TRUST: Kind.TRUST}
+_ABOUT_THE_SCREEN = (*_CAUSES.values(), Kind.BLOCKED, Kind.NOT_UP, Kind.TMUX)
+_OUTLIVE_THE_AGENT = (Kind.SET_ASIDE, Kind.ARCHIVE)
+
+
+class NoticeReview:
+    """One condition, one notice: a flush that fails for a known cause adds none."""
+
+    def __init__(self, resident: Resident, watcher: Watcher) -> None:
+        self._resident = resident
+        self._watcher = watcher
+        self._blocked_since: float | None = None
+        self._linked_at = 0.0
+
+    def review(self, sight: Sight) -> None:
+        resident, run, now = self._resident, self._resident.current, self._resident.clock()
+        if self._watcher.fault:
+            resident.post(Kind.TMUX, error=self._watcher.fault)
+            return
+        resident.close(Kind.TMUX)
+        if now - run.started_at >= QUICK_DEATH:
+            resident.marks.deaths = 0
+        if run.came_up and resident.marks.deaths == 0:
+            resident.close(Kind.CRASH_LOOP)
+        blocked = sight.state is State.BLOCKED
+        self._blocked_since = (self._blocked_since or now) if blocked else None
+        detail = self._watcher.reading.detail
+        grace = BLOCKED_AFTER if run.came_up else BLOCKED_AT_START
+        if sight.cause:
+            resident.post(_CAUSES[sight.cause], detail=detail)
+        elif self._blocked_since and now - self._blocked_since >= grace:
+            resident.post(Kind.BLOCKED, detail=detail)
+        elif not run.came_up and not blocked and now - run.started_at >= START_TIMEOUT:
+            resident.post(Kind.NOT_UP)
+        elif sight.state in READY and run.came_up:
+            resident.close(Kind.TRUST, Kind.BLOCKED, Kind.NOT_UP)
+            # Only a turn that went well shows that a login or a limit is mended.
+            if sight.state is State.IDLE and (
+                run.signals.turn is Turn.DONE or not run.signals.heard
+            ):
+                resident.close(Kind.LOGIN, Kind.USAGE_LIMIT)
+        if sight.state is State.DRAFT and sight.draft_unreadable and resident.queue.waiting:
+            resident.post(Kind.HELD_UP)
+        else:
+            resident.close(Kind.HELD_UP)
+        self._review_link(now)
+
+    def _review_link(self, now: float) -> None:
+        resident, run = self._resident, self._resident.current
+        link = run.signals.link
+        if link and link != run.announced_link:
+            run.announced_link = link
+            resident.post(Kind.LINK, link=link)
+        if link or not run.remote_control:
+            self._linked_at = now
+            resident.close(Kind.NO_LINK)
+        elif (
+            run.came_up
+            and now - max(self._linked_at, run.started_at) >= resident.settings.link_timeout
+        ):
+            resident.post(Kind.NO_LINK)
+
+    def conclude(self, rollover: Rollover) -> None:
+        resident = self._resident
+        # A dialog at the start gets a notice of its own within seconds.
+        at_start = self._blocked_since and resident.run and not resident.run.came_up
+        explained = at_start or any(
+            notice.kind in _ABOUT_THE_SCREEN
+            for notice in resident.household.notices.of(resident.name)
+        )
+        if rollover.outcome in {Outcome.SAVED, Outcome.NOTHING}:
+            resident.close(Kind.UNCONFIRMED, Kind.RESCUED, Kind.NOT_RESTARTED, Kind.DECISION)
+            if rollover.trigger in NIGHTLY and not rollover.error:
+                resident.post(
+                    Kind.SAVED, outcome=rollover.outcome, detail=_title(resident, rollover)
+                )
+        if rollover.rescued and rollover.stopped:
+            resident.close(Kind.UNCONFIRMED, Kind.RESCUED)
+            frozen = rollover.trigger is Trigger.FROZEN
+            reason = rollover.trigger if frozen else rollover.reason
+            resident.post(Kind.RESCUED, reason=reason, empty=_found_nothing(resident, rollover))
+        elif rollover.outcome is Outcome.UNCONFIRMED and not (
+            rollover.stopped or rollover.error or explained
+        ):
+            resident.post(Kind.UNCONFIRMED, reason=rollover.reason)
+        # A new agent that exits or stands at a dialog has notices of its own.
+        if (
+            rollover.error
+            and not rollover.restarted
+            and not (rollover.stopped and resident.marks.deaths)
+        ):
+            resident.post(Kind.NOT_RESTARTED, error=rollover.error)
+        elif rollover.restarted:
+            resident.close(Kind.NOT_RESTARTED)
+
+    def close_all(self) -> None:
+        """Close the notices that end with the agent."""
+        self._resident.close(*(kind for kind in Kind if kind not in _OUTLIVE_THE_AGENT))
+
+
+def _found_nothing(resident: Resident, rollover: Rollover) -> bool:
+    with suppress(MemoryFaultError):
+        strata = [read_stratum(resident.folder, Path(path)) for path in rollover.strata]
+        return all(EMPTY_TAG in stratum.tags for stratum in strata)
+    return False
+
+
+def _title(resident: Resident, rollover: Rollover) -> str:
+    with suppress(MemoryFaultError, IndexError):
+        return read_stratum(resident.folder, Path(rollover.strata[-1])).title
+    return ""
