@@ -1,11 +1,13 @@
 """The errors that the supervisor raises. Each message reads "cannot X: why. Next step."."""
 
+from nezuban_common.errors import NezubanError, UsageError
 
-class SupervisorError(Exception):
+
+class SupervisorError(NezubanError):
     """Something could not be done; the message is fit to show a user."""
 
 
-class BadSettingError(SupervisorError):
+class BadSettingError(SupervisorError, UsageError):
     """A setting or a rules file is wrong."""
 
 

@@ -12,7 +12,7 @@ from benchmarks.masking import (
     spoiled,
     unmarked,
 )
-from nezuban_memory.errors import RefusalError
+from nezuban_memory.errors import LedgerRefusedError
 from nezuban_memory.ledger.candidates import propose
 from nezuban_memory.ledger.entries import Wording
 from nezuban_memory.masking import MASK, mask
@@ -109,7 +109,7 @@ def test_the_ledger_takes_ordinary_text_under_a_name_like_a_secrets(folder, text
 
 
 def test_the_ledger_refuses_a_secret(folder):
-    with pytest.raises(RefusalError, match="key or password"):
+    with pytest.raises(LedgerRefusedError, match="key or password"):
         propose(folder, Wording(content='os.environ["API_KEY"] = "q8Zr2LmX0v"'), NOW)
 
 

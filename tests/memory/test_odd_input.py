@@ -10,7 +10,7 @@ import pytest
 
 from nezuban_memory.archive.capture import capture
 from nezuban_memory.dates import parse_date
-from nezuban_memory.errors import RefusalError
+from nezuban_memory.errors import LedgerRefusedError
 from nezuban_memory.files import as_text, write_new
 from nezuban_memory.ledger.candidates import approve, list_pending, propose
 from nezuban_memory.ledger.confirmed import list_confirmed
@@ -128,7 +128,7 @@ def test_an_entry_may_speak_of_the_form_of_a_date(folder):
 def test_a_new_entry_cannot_close_a_comment_over_the_others(folder):
     folder.ledger.mkdir()
     (folder.ledger / "pending.md").write_text("<!-- tidy\n\n## 2026-07-16: Tea\n- content: Tea\n")
-    with pytest.raises(RefusalError, match="never closed"):
+    with pytest.raises(LedgerRefusedError, match="never closed"):
         propose(folder, Wording(content="draft --> review"), NOW)
     assert [entry.content for entry in list_pending(folder, NOW).candidates] == ["Tea"]
 

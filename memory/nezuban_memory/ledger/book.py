@@ -15,7 +15,7 @@ from datetime import date, datetime
 import msgspec
 
 from nezuban_memory.dates import parse_date
-from nezuban_memory.errors import BadInputError, MemoryFaultError, RefusalError
+from nezuban_memory.errors import BadInputError, LedgerRefusedError, MemoryFaultError
 from nezuban_memory.files import locked, read_text, write_atomic
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger.document import Block, Document, parse_document
@@ -77,7 +77,9 @@ class Book:
         if row is None:
             raise self._missing(number, confirmed=confirmed)
         if revision not in {None, self.entry(row).revision}:
-            raise RefusalError(f"cannot change {number}: it was edited meanwhile. Read it again.")
+            raise LedgerRefusedError(
+                f"cannot change {number}: it was edited meanwhile. Read it again."
+            )
         return row
 
     def check(self, *files: Category | None) -> None:
@@ -115,7 +117,7 @@ class Book:
                 row.block.put("id", str(row.id), self.folder.language)
         sheet, document = self._files[filed]
         if not document.reads_back():
-            raise RefusalError(
+            raise LedgerRefusedError(
                 f'cannot rewrite {sheet.path}: a "<!--" or a code block in it is never closed, '
                 "and would hide entries. Close it in an editor."
             )

@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from nezuban_memory.errors import BadInputError, MemoryFaultError, RefusalError
+from nezuban_memory.errors import BadInputError, LedgerRefusedError, MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger.book import Book, Row, open_book
 from nezuban_memory.ledger.document import Block
@@ -146,7 +146,7 @@ def approval(folder: MemoryFolder, now: datetime, channel: Channel) -> str:
 def _confirm(book: Book, row: Row, approved: str) -> None:
     candidate = book.entry(row)
     if candidate.category == "unsure":
-        raise RefusalError(
+        raise LedgerRefusedError(
             f"cannot approve {row.id}: its category is not settled. Run `nezuban memory amend "
             f"{row.id} --category user` (or fiction, or project) first."
         )

@@ -8,7 +8,7 @@ import msgspec
 
 from nezuban_memory.budget import one_line
 from nezuban_memory.dates import parse_date
-from nezuban_memory.errors import BadInputError, RefusalError
+from nezuban_memory.errors import BadInputError, LedgerRefusedError
 from nezuban_memory.ledger.document import Block
 from nezuban_memory.ledger.vocabulary import Category, category_name, find_category
 from nezuban_memory.masking import mask
@@ -133,7 +133,7 @@ def _checked(key: str, value: str) -> str:
             "Shorten it, or keep the long text in references/."
         )
     if mask(text) != text:
-        raise RefusalError(
+        raise LedgerRefusedError(
             f"cannot remember this {key}: it holds what looks like a key or password. "
             "Say where the secret is kept instead."
         )

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from nezuban_memory.errors import MemoryFaultError, RefusalError
+from nezuban_memory.errors import LedgerRefusedError, MemoryFaultError
 from nezuban_memory.files import as_text, read_bytes, staged, sync
 from nezuban_memory.limits import LEDGER_FILE
 
@@ -27,11 +27,11 @@ class Sheet:
     def check(self) -> None:
         """Raise unless a rewrite would keep all that the file holds."""
         if _now_in(self.path) != self.data:
-            raise RefusalError(
+            raise LedgerRefusedError(
                 f"cannot rewrite {self.path}: it was edited meanwhile. Run the command again."
             )
         if "\ufffd" in self.text and "\ufffd".encode() not in (self.data or b""):
-            raise RefusalError(
+            raise LedgerRefusedError(
                 f"cannot rewrite {self.path}: some of its bytes are not text, and would be lost. "
                 "Save it as UTF-8 in an editor."
             )

@@ -18,7 +18,6 @@ from nezuban.alerts.dispatch import Job, too_slow
 from nezuban.alerts.message import Message
 from nezuban.config.channels import TOKEN_VARIABLE, Apprise, Command, Ntfy
 from nezuban.errors import NezubanError
-from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text
 
 _NEEDS_TOKEN = f"Give a token that may write to the topic, in ntfy_token_file or {TOKEN_VARIABLE}."
@@ -147,7 +146,7 @@ def main() -> int:
                 _by_apprise(job.channel, job.message)
             case Command():
                 _by_command(job.channel, job.message)
-    except (NezubanError, MemoryFaultError) as error:
+    except NezubanError as error:
         _say(str(error))
         return 1
     except Exception as error:  # noqa: BLE001 - its words may hold a secret

@@ -11,7 +11,6 @@ from nezuban.console.tokens import Holder, digest
 from nezuban.control.client import call
 from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
-from nezuban_memory.errors import BadInputError
 
 _KEPT = 7 * 86400.0
 _LONGEST_KEY = 200
@@ -70,7 +69,7 @@ def once(  # noqa: PLR0913 - who asks, what, and how it is sent
         conn.execute("INSERT INTO receipts VALUES (?, ?, ?, ?, NULL)", (*where, gist, time.time()))
         try:
             sent = send()
-        except (RefusedError, UsageError, BadInputError, TurnedAwayError):
+        except (RefusedError, UsageError, TurnedAwayError):
             conn.execute("DELETE FROM receipts WHERE token = ? AND key = ?", where)
             raise
         conn.execute("UPDATE receipts SET sent = ? WHERE token = ? AND key = ?", (sent, *where))

@@ -35,7 +35,7 @@ class Watchdog:
         """`rounds` has the time at which each loop's present round began."""
         now = time.monotonic()
         if stuck := [name for name, began in rounds.items() if now - (began or now) > self._limit]:
-            self._log.error("loop is stuck", resident=stuck[0])
+            self._log.error("keeper is stuck", resident=stuck[0])  # people search logs for it
         else:
             self._send(b"WATCHDOG=1")
 

@@ -5,7 +5,7 @@ import pytest
 from nezuban_memory.archive.detail import detail
 from nezuban_memory.archive.search import search
 from nezuban_memory.briefing.compose import compose_briefing
-from nezuban_memory.errors import BadInputError, MemoryFaultError, RefusalError
+from nezuban_memory.errors import BadInputError, LedgerRefusedError, MemoryFaultError
 from nezuban_memory.ledger.candidates import amend, approve, count_pending, list_pending, propose
 from nezuban_memory.ledger.confirmed import edit, forget, get_entry, list_confirmed, look_up
 from nezuban_memory.ledger.entries import Wording
@@ -95,7 +95,7 @@ def test_a_change_or_a_deletion_waits_for_approval_too(folder):
         ({"content": "x" * 5000}, BadInputError, "Shorten"),
         ({"content": "x", "category": "pets"}, BadInputError, "Use user"),
         ({"content": "x", "expires": "01/02/2027"}, BadInputError, "2027-03-31"),
-        ({"content": "x", "evidence": KEY}, RefusalError, "key or password"),
+        ({"content": "x", "evidence": KEY}, LedgerRefusedError, "key or password"),
     ],
 )
 def test_a_bad_proposal_is_refused_with_its_cause(folder, fields, error, words):

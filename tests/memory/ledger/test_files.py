@@ -5,7 +5,7 @@ import random
 import pytest
 
 from nezuban_memory.briefing.compose import compose_briefing
-from nezuban_memory.errors import MemoryFaultError, RefusalError
+from nezuban_memory.errors import LedgerRefusedError, MemoryFaultError
 from nezuban_memory.ledger.book import open_book
 from nezuban_memory.ledger.candidates import amend, approve, list_pending, propose, reject
 from nezuban_memory.ledger.confirmed import edit, forget, get_entry, list_confirmed
@@ -137,9 +137,9 @@ def test_an_edit_made_meanwhile_is_not_overwritten(folder):
     path = folder.ledger / "pending.md"
     with open_book(folder, NOW) as book:
         path.write_text(edited := path.read_text().replace("tea", "coffee"))
-        with pytest.raises(RefusalError, match=r"pending\.md: it was edited meanwhile"):
+        with pytest.raises(LedgerRefusedError, match=r"pending\.md: it was edited meanwhile"):
             book.remove(book.rows[0])
-    with pytest.raises(RefusalError, match="edited meanwhile"):
+    with pytest.raises(LedgerRefusedError, match="edited meanwhile"):
         approve(folder, 1, NOW, revision=seen.revision)
     assert path.read_text() == edited
 
@@ -172,7 +172,7 @@ def test_a_bad_file_is_named_and_stops_only_what_needs_it(folder):
 
 def test_a_file_with_bytes_that_are_no_text_is_not_rewritten(folder):
     path = put(folder, "pending.md", data := PENDING.encode() + b"\n\xff")
-    with pytest.raises(RefusalError, match="Save it as UTF-8"):
+    with pytest.raises(LedgerRefusedError, match="Save it as UTF-8"):
         approve(folder, 1, NOW)
     assert (path.read_bytes(), list_confirmed(folder, NOW).entries) == (data, [])
 

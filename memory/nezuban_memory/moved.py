@@ -1,0 +1,5 @@
+"""Where the public names of 0.1.0 now are. `nezuban_common.old_paths` explains the rows."""
+
+MOVED = {
+    "nezuban_memory.errors:RefusalError": "nezuban_memory.errors:LedgerRefusedError",
+}
