@@ -23,7 +23,9 @@ def after_rollover(config: Config, folder: MemoryFolder) -> Distilled:
         if config.engines_for(folder.name, "summaries"):
             try:
                 check_summaries(summariser(config, folder).run())
-            except (EngineError, NezubanError) as error:
+            except RunningError:
+                raise
+            except NezubanError as error:
                 faults.append(str(error))
     except RunningError:
         pass  # the other run does this work
