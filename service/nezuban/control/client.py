@@ -1,16 +1,21 @@
-"""Asks the daemon for something: one JSON line out, one back."""
+"""The daemon's client. Each request is one JSON line out, and one back."""
 
 import os
 import signal
 import socket
 from contextlib import suppress
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from nezuban.control.lock import daemon_pid
+from nezuban.control.rehearsal import Rehearsal
+from nezuban.control.status import ResidentStatus, Status
 from nezuban.errors import NezubanError, RefusedError, UsageError
 from nezuban.home import Home
+from nezuban.state.journal import Record
+from nezuban.state.queue import QueueEntry
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order
 
@@ -39,7 +44,96 @@ class Reply(msgspec.Struct, frozen=True):
     status: int = 0
 
 
+class Ordered(NamedTuple):
+    """A rollover that the daemon has accepted. `identifier` is empty if none was needed."""
+
+    name: str
+    identifier: str
+
+
+@dataclass(frozen=True)
+class DaemonClient:
+    """One method for each of the daemon's operations. A `name` of None means the only resident.
+
+    Each raises `NoDaemonError` if no daemon answers, and otherwise the error that the daemon met.
+    """
+
+    home: Home
+
+    def status(self) -> Status:
+        return call(self.home, "status", Status)
+
+    def roll_over(self, name: str | None, order: Order) -> Ordered:
+        """Begin a rollover, and return at once."""
+        return call(self.home, "roll_over", Ordered, name=name, order=order)
+
+    def record(self, name: str, identifier: str) -> Record:
+        """A rollover's record so far. It has an outcome once it has ended."""
+        return call(self.home, "record", Record, name=name, identifier=identifier)
+
+    def hints(self, name: str, event: dict[str, Any]) -> dict[str, Any] | None:
+        """What a prompt hook prints for the event that its agent gave it."""
+        output = call(self.home, "hints", object, name=name, event=event)
+        return output if isinstance(output, dict) else None
+
+    def send(
+        self, name: str | None, text: str, *, command: bool, queue: bool, may_decide: bool = False
+    ) -> bool:
+        """Send a message. True if it was sent, False if it was queued."""
+        options = {"command": command, "queue": queue, "may_decide": may_decide}
+        return call(self.home, "send", bool, name=name, text=text, **options)
+
+    def queue_list(self, name: str | None) -> list[QueueEntry]:
+        return call(self.home, "queue_list", dict[str, list[QueueEntry]], name=name)["messages"]
+
+    def queue_cancel(self, name: str | None, number: int) -> QueueEntry:
+        return call(self.home, "queue_cancel", QueueEntry, name=name, number=number)
+
+    def queue_retry(self, name: str | None, number: int) -> bool:
+        """Try a message again. True if it was sent, False if it waits again."""
+        return call(self.home, "queue_retry", bool, name=name, number=number)
+
+    def press(self, name: str | None, key: str, seen: str) -> None:
+        """Press a key, unless the screen has changed from the one whose token is `seen`."""
+        call(self.home, "press", object, name=name, key=key, seen=seen)
+
+    def start(self, name: str | None) -> str:
+        """Start a resident that is stopped or has failed, and return its name."""
+        return call(self.home, "start", str, name=name)
+
+    def pause(self, name: str | None, seconds: float | None, *, one_slot: bool) -> ResidentStatus:
+        return call(
+            self.home, "pause", ResidentStatus, name=name, seconds=seconds, one_slot=one_slot
+        )
+
+    def unpause(self, name: str | None) -> ResidentStatus:
+        return call(self.home, "unpause", ResidentStatus, name=name)
+
+    def forget(self, name: str) -> None:
+        """Drop the daemon's state of a stopped resident that is being removed."""
+        call(self.home, "forget", object, name=name)
+
+    def rehearse(self, name: str | None, timeout: float) -> str:
+        """Begin a rehearsal, and return the resident's name at once."""
+        return call(self.home, "rehearse", str, name=name, timeout=timeout)
+
+    def rehearsal(self, name: str) -> Rehearsal:
+        return call(self.home, "rehearsal", Rehearsal, name=name)
+
+    def test_alerts(self) -> dict[str, str | None]:
+        """Send a test alert. Returns each channel's error, or None where it was taken."""
+        return call(self.home, "test_alerts", dict[str, str | None])
+
+    def reload(self) -> None:
+        call(self.home, "reload", object)
+
+    def shut_down(self, start_next_time: list[str]) -> None:
+        """End the daemon and the tmux server, once every agent has been stopped."""
+        call(self.home, "shut_down", object, start_next_time=start_next_time)
+
+
 def call(home: Home, operation: str, returns: type[T], **arguments: object) -> T:
+    """Send one request by its name. Use `DaemonClient`, whose calls the type checker sees."""
     request = msgspec.json.encode(Request(operation, arguments)) + b"\n"
     if len(request) > LONGEST_REQUEST:  # the daemon would hang up before it was all sent
         raise UsageError(
@@ -64,8 +158,8 @@ def call(home: Home, operation: str, returns: type[T], **arguments: object) -> T
 
 
 def order_rollover(home: Home, name: str | None, order: Order) -> tuple[str, str]:
-    """Returns the resident's name at once, and the rollover's id if it needs one."""
-    return call(home, "roll_over", tuple[str, str], name=name, order=order)
+    """`DaemonClient.roll_over`, as 0.1.0 offered it."""
+    return DaemonClient(home).roll_over(name, order)
 
 
 def _connect(home: Home) -> socket.socket:
