@@ -31,10 +31,10 @@ IMPORT = """
 from pathlib import Path
 from datetime import UTC, datetime
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.archive import render
-from nezuban_memory.archive.detail import detail
+from nezuban_memory.lookup import render
+from nezuban_memory.lookup.detail import detail
 from nezuban_memory.archive.recall import recall
-from nezuban_memory.archive.search import search
+from nezuban_memory.lookup.search import search
 folder = MemoryFolder(Path({root!r}), "bench")
 """
 

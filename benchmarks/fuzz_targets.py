@@ -21,7 +21,6 @@ from nezuban.handoff.slash import read_order
 from nezuban.home import Home
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.budget import units
-from nezuban_memory.carry.bullets import without_labels
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import as_text
 from nezuban_memory.folder import MemoryFolder
@@ -29,10 +28,11 @@ from nezuban_memory.ledger.document import Block, parse_document
 from nezuban_memory.ledger.entries import Wording, read_entry, reword
 from nezuban_memory.ledger.messages import is_decision
 from nezuban_memory.masking import MASK, mask
-from nezuban_memory.pruning.orders import find_orders
+from nezuban_memory.pruning.injections import find_orders
 from nezuban_memory.pruning.splitting import METHODS, split_talk
 from nezuban_memory.pruning.transplant import transplant
-from nezuban_memory.strata.notes import store_note
+from nezuban_memory.saving.notes import store_note
+from nezuban_memory.strata.bullets import without_labels
 from nezuban_memory.strata.reading import read_stratum
 from nezuban_memory.strata.sections import split_ruts
 from nezuban_memory.transcripts.formats import begin_reading, opens_turn, read_entries

@@ -27,7 +27,7 @@ from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.hints.lookup import Context, find_hints, prepare_hints
 from nezuban_memory.ledger.candidates import approve, propose
 from nezuban_memory.ledger.entries import Wording
-from nezuban_memory.strata.notes import store_note
+from nezuban_memory.saving.notes import store_note
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 LANGUAGES = ("en", "ja")

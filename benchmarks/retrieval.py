@@ -15,8 +15,8 @@ from pathlib import Path
 from statistics import mean
 
 from nezuban_memory.archive.importing import import_transcripts
-from nezuban_memory.archive.search import search
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.lookup.search import search
 
 
 def imported(root, sessions):

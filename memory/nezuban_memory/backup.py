@@ -22,7 +22,8 @@ from pathlib import Path
 
 import msgspec
 
-from nezuban_memory.archive.erasures import add_erasures, keep_erasures, read_erasures
+from nezuban_memory.archive.erasures import add_erasures, read_erasures
+from nezuban_memory.archive.old_erasures import keep_erasures
 from nezuban_memory.archive.schema import MIGRATIONS, open_archive
 from nezuban_memory.briefing.next_start import is_superseded
 from nezuban_memory.carry.numbering import last_number, raise_last_number
@@ -32,7 +33,7 @@ from nezuban_memory.distillation.schema import profile_path
 from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.files import make_folder, numbered_names, staged, sync
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.strata.reading import stratum_files
+from nezuban_memory.strata.files import stratum_files
 
 _MANIFEST = "nezuban-backup.json"
 _FORMAT = 1

@@ -10,13 +10,13 @@ import pytest
 
 from nezuban_memory.archive import upgrade
 from nezuban_memory.archive.capture import capture
-from nezuban_memory.archive.detail import detail
 from nezuban_memory.archive.export import export
-from nezuban_memory.archive.forget import forget
 from nezuban_memory.archive.recall import recent_turns
-from nezuban_memory.archive.search import search
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.forgetting.forget import forget
+from nezuban_memory.lookup.detail import detail
+from nezuban_memory.lookup.search import search
 from tests.compatibility.words import ARCHIVE, BY_ENGINE, ROOT, ROWS
 from tests.memory.routes import codex_message, reply, write_transcript
 from tests.memory.talk import NOW

@@ -9,10 +9,11 @@ import shutil
 from datetime import UTC
 from pathlib import Path
 
-from nezuban_memory.archive.capture import capture
 from nezuban_memory.archive.forget import forget
-from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.search import search
+
+from nezuban_memory.archive.capture import capture
+from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.folder import MemoryFolder
 from tests.memory import routes
 from tests.memory.routes import channel, command, pasted, reply, user

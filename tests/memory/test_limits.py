@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from nezuban_memory.archive.search import search
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text
@@ -14,9 +13,10 @@ from nezuban_memory.ledger.candidates import list_pending, propose
 from nezuban_memory.ledger.confirmed import list_confirmed
 from nezuban_memory.ledger.entries import Wording
 from nezuban_memory.limits import CONVERSATION, LEDGER_FILE, MB, NOTE, STRATUM, TRANSCRIPT_LINE
+from nezuban_memory.lookup.search import search
 from nezuban_memory.pruning.splitting import split_talk
-from nezuban_memory.strata.adding import add_stratum, import_strata
-from nezuban_memory.strata.notes import inspect_note, store_note
+from nezuban_memory.saving.adding import add_stratum, import_strata
+from nezuban_memory.saving.notes import inspect_note, store_note
 from nezuban_memory.strata.reading import read_stratum
 from nezuban_memory.transcripts.lines import read_lines
 from nezuban_memory.transcripts.tail import read_tail

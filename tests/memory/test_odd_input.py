@@ -18,8 +18,8 @@ from nezuban_memory.ledger.document import parse_document
 from nezuban_memory.ledger.entries import Wording
 from nezuban_memory.pruning.splitting import split_talk
 from nezuban_memory.pruning.transplant import transplant
-from nezuban_memory.strata.adding import import_strata
-from nezuban_memory.strata.notes import store_note
+from nezuban_memory.saving.adding import import_strata
+from nezuban_memory.saving.notes import store_note
 from nezuban_memory.strata.reading import read_stratum
 from nezuban_memory.transcripts.content import dumped
 from nezuban_memory.transcripts.formats import read_entries

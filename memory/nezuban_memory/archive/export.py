@@ -5,9 +5,9 @@ from datetime import datetime
 
 import msgspec
 
-from nezuban_memory.archive.schema import open_archive, unpack
+from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import EVERYTHING, Scope, scope_sql
-from nezuban_memory.archive.turns import moment
+from nezuban_memory.archive.turns import moment, unpack
 from nezuban_memory.folder import MemoryFolder
 
 

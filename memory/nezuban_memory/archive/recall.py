@@ -7,10 +7,9 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from nezuban_memory.archive.records import Message, Turn
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import EVERYTHING, Scope, scope_sql
-from nezuban_memory.archive.turns import find_turn, load_turn
+from nezuban_memory.archive.turns import Message, Turn, find_turn, load_turn
 from nezuban_memory.budget import shorten, units
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder

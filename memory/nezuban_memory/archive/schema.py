@@ -1,7 +1,6 @@
 """The archive's tables, and how to open it."""
 
 import sqlite3
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -88,8 +87,6 @@ MIGRATIONS = (
     """,
 )
 
-_WORTH_COMPRESSING = 200
-
 
 @contextmanager
 def open_archive(folder: MemoryFolder, *, reading: bool = False) -> Iterator[sqlite3.Connection]:
@@ -101,11 +98,3 @@ def open_archive(folder: MemoryFolder, *, reading: bool = False) -> Iterator[sql
 
             correct_words(conn)
         yield conn
-
-
-def pack(text: str) -> str | bytes:
-    return zlib.compress(text.encode(), 1) if len(text) > _WORTH_COMPRESSING else text
-
-
-def unpack(body: str | bytes) -> str:
-    return body if isinstance(body, str) else zlib.decompress(body).decode()

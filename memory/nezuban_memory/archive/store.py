@@ -11,10 +11,9 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from nezuban_memory.archive.erasures import NO_ERASURES, Erasures
-from nezuban_memory.archive.schema import pack
 from nezuban_memory.archive.summary import summarise
 from nezuban_memory.archive.terms import index_text
-from nezuban_memory.archive.turns import load_messages
+from nezuban_memory.archive.turns import load_messages, pack
 from nezuban_memory.masking import mask
 from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading, digest, entry_hash
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from nezuban_memory.archive.records import Message
+from nezuban_memory.archive.turns import Message
 from nezuban_memory.budget import one_line
 
 _ASKED = 100

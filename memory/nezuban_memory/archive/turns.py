@@ -1,11 +1,33 @@
-"""Stored turns as records, and their ids as people see them."""
+"""Read stored turns as records, and find them by the ids that people see."""
 
 import re
 import sqlite3
+import zlib
 from datetime import datetime, tzinfo
 
-from nezuban_memory.archive.records import Message, Turn
+import msgspec
+
 from nezuban_memory.errors import BadInputError
+
+_WORTH_COMPRESSING = 200
+
+
+class Message(msgspec.Struct, frozen=True):
+    """Words of the person or of the agent, as `role` says."""
+
+    role: str
+    text: str
+
+
+class Turn(msgspec.Struct, frozen=True):
+    """A prompt and all that followed it: `summary` is L1, `messages` L2, `tools` counts calls."""
+
+    id: str
+    session: str
+    time: datetime
+    summary: str
+    messages: tuple[Message, ...]
+    tools: int
 
 
 def turn_number(reference: str) -> int | None:
@@ -59,3 +81,11 @@ def load_turn(conn: sqlite3.Connection, turn: int, zone: tzinfo, *, words: bool 
 
 def moment(time: float, zone: tzinfo) -> datetime:
     return datetime.fromtimestamp(int(time), zone)
+
+
+def pack(text: str) -> str | bytes:
+    return zlib.compress(text.encode(), 1) if len(text) > _WORTH_COMPRESSING else text
+
+
+def unpack(body: str | bytes) -> str:
+    return body if isinstance(body, str) else zlib.decompress(body).decode()

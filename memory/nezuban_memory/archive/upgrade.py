@@ -9,11 +9,10 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nezuban_memory.archive.indexes import drop_tools
-from nezuban_memory.archive.schema import pack, unpack
 from nezuban_memory.archive.store import extracted_key, index_turns
 from nezuban_memory.archive.summary import summarise
-from nezuban_memory.archive.turns import load_messages
+from nezuban_memory.archive.tool_index import drop_tools
+from nezuban_memory.archive.turns import load_messages, pack, unpack
 from nezuban_memory.database import transaction
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.marks import is_ours

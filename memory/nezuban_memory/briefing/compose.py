@@ -18,7 +18,7 @@ from nezuban_memory.prompts.fence import disarm
 from nezuban_memory.prompts.templates import load_templates
 from nezuban_memory.strata.catalog import scan_cards
 from nezuban_memory.strata.collation import both_ends, collate, named
-from nezuban_memory.strata.reading import find_name
+from nezuban_memory.strata.files import find_name
 
 _LEAST_BUDGET = 500
 _MOST_STRATA = 3

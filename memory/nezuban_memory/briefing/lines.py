@@ -4,10 +4,11 @@ import itertools
 from collections.abc import Collection, Sequence
 
 from nezuban_memory.budget import units
-from nezuban_memory.carry.records import SECTIONS, Line
+from nezuban_memory.carry.records import Line
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.fence import disarm, fence
 from nezuban_memory.prompts.templates import Templates
+from nezuban_memory.strata.records import SECTIONS
 
 _OUTSIZED = 500
 _DATED = len(" 2026-07-16 \n")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from nezuban_memory.archive.records import Turn
+from nezuban_memory.archive.turns import Turn
 from nezuban_memory.briefing.index import index_lines
 from nezuban_memory.briefing.lines import LinesPart
 from nezuban_memory.briefing.quoting import Quoter, note_text

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from nezuban_memory.budget import units
+from nezuban_memory.distillation.duplicates import is_among
 from nezuban_memory.distillation.profile import load_profile, profile_text
-from nezuban_memory.distillation.sameness import is_among
 from nezuban_memory.distillation.schema import open_profile
-from nezuban_memory.distillation.ways import fitting_ways, load_ways, ways_text
+from nezuban_memory.distillation.ways_of_working import fitting_ways, load_ways, ways_text
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.fence import disarm, fence
 from nezuban_memory.prompts.templates import Templates

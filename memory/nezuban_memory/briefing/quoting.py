@@ -3,12 +3,12 @@
 import re
 
 from nezuban_memory.budget import ends, shorten, units
-from nezuban_memory.carry.bullets import without_lines
 from nezuban_memory.carry.folding import Carried
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.fence import disarm, fence
 from nezuban_memory.prompts.templates import Templates
+from nezuban_memory.strata.bullets import without_lines
 from nezuban_memory.strata.reading import read_stratum
 from nezuban_memory.strata.sections import Row, rows_of, split_ruts
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from nezuban_memory.archive.records import Turn
+from nezuban_memory.archive.turns import Turn
 
 _COURTESY = re.compile(
     r"\b(?:good ?(?:night|morning|evening|bye)|g ?night|night|nite|gn|bye|hi|hello|hey|cheers"

@@ -32,7 +32,7 @@ class Start(msgspec.Struct, frozen=True):
 
 def rank_strata(folder: MemoryFolder, agenda: str, limit: int = _RANKED) -> list[Ranked]:
     """The strata that bear most on an agenda, best first. Title and tags weigh most."""
-    from nezuban_memory.archive.search import search
+    from nezuban_memory.lookup.search import search
 
     hits = search(folder, agenda, limit=limit, only="strata") if agenda.strip() else []
     return [Ranked(hit.id, hit.time.date(), hit.title) for hit in hits]

@@ -14,17 +14,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from nezuban_memory.carry.records import (
-    Action,
-    Bullet,
-    Change,
-    Closing,
-    Kind,
-    Label,
-    Line,
-    Source,
-    wording,
-)
+from nezuban_memory.carry.records import Action, Change, Closing, Line, wording
+from nezuban_memory.strata.records import Bullet, Kind, Label, Source
 from nezuban_memory.transcripts.records import digest
 
 _FIRST_DERIVED = 100_000

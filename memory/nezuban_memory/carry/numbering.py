@@ -4,15 +4,16 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from nezuban_memory.carry.bullets import items_of, without_labels
 from nezuban_memory.carry.folding import Carried, tag_of
 from nezuban_memory.carry.reading import read_carried
-from nezuban_memory.carry.records import Label, wording
+from nezuban_memory.carry.records import wording
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import make_folder, read_text, write_atomic
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
+from nezuban_memory.strata.bullets import items_of, without_labels
 from nezuban_memory.strata.front_matter import Fields
+from nezuban_memory.strata.records import Label
 
 
 def number_note(

@@ -20,14 +20,14 @@ from nezuban_memory.companion.conversation import (
 )
 from nezuban_memory.companion.prompting import dialogue, fitting, system_prompt
 from nezuban_memory.companion.settings import ChatSettings
-from nezuban_memory.companion.tending import Tender
+from nezuban_memory.companion.summary_and_mood import MindUpdater
 from nezuban_memory.distillation.calls import Account, Clock, real_time
 from nezuban_memory.distillation.preferences import PER_MESSAGE, Preference, load_preference
 from nezuban_memory.distillation.profile import load_profile
 from nezuban_memory.distillation.relevance import relevant_tastes
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.distillation.traces import add_trace
-from nezuban_memory.distillation.ways import fitting_ways, load_ways
+from nezuban_memory.distillation.ways_of_working import fitting_ways, load_ways
 from nezuban_memory.engines.chain import Activity, Chain, Piece
 from nezuban_memory.engines.fitting import FRAME, size
 from nezuban_memory.engines.protocol import Engine, Request
@@ -96,9 +96,11 @@ class Companion:
         """Call after an answer. Returns what failed, which is tried again after the next."""
         faults = []
         with self._tending:
-            tender = Tender(self.folder, self._chain(), self.settings, self.traces, self.clock)
+            updater = MindUpdater(
+                self.folder, self._chain(), self.settings, self.traces, self.clock
+            )
             left_out, self._left_out = self._left_out, 0
-            for work in (partial(tender.fold, left_out), tender.read_mood):
+            for work in (partial(updater.fold, left_out), updater.read_mood):
                 try:
                     work()
                 except MemoryFaultError as error:

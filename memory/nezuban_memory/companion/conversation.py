@@ -7,10 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from nezuban_memory.archive.records import Message, Turn
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.store import Place, Store, Stretch
-from nezuban_memory.archive.turns import find_turn, load_messages, load_turn
+from nezuban_memory.archive.turns import Message, Turn, find_turn, load_messages, load_turn
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.folder import MemoryFolder

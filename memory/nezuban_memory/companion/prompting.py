@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from datetime import date
 
 from nezuban_memory.companion.conversation import Exchange, Mind
-from nezuban_memory.companion.persona import read_persona
-from nezuban_memory.distillation.background import background_text
-from nezuban_memory.distillation.dating import day_name
+from nezuban_memory.distillation.date_lines import day_name
 from nezuban_memory.distillation.preferences import Preference
 from nezuban_memory.distillation.profile import Profile, profile_text
-from nezuban_memory.distillation.ways import ways_text
+from nezuban_memory.distillation.prompt_background import background_text
+from nezuban_memory.distillation.ways_of_working import ways_text
 from nezuban_memory.engines.fitting import FRAME, size
 from nezuban_memory.engines.protocol import Said
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.persona import read_persona
 from nezuban_memory.prompts.fence import fence
 from nezuban_memory.prompts.templates import load_templates
 

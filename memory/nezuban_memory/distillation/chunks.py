@@ -6,8 +6,8 @@ from itertools import islice
 
 from msgspec import Struct
 
-from nezuban_memory.archive.records import Message
 from nezuban_memory.archive.schema import open_archive
+from nezuban_memory.archive.turns import Message
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.templates import Templates

@@ -9,7 +9,7 @@ from nezuban_memory.distillation.chunks import Chunk
 from nezuban_memory.distillation.integrating import Proposal, Repeat
 from nezuban_memory.distillation.preferences import add_preference, withdraw_reversals, wording
 from nezuban_memory.distillation.questions import apply_change
-from nezuban_memory.distillation.shapes import Note, Rating, Taste
+from nezuban_memory.distillation.reply_shapes import Note, Rating, Taste
 
 
 class Day(Struct, frozen=True):

@@ -1,13 +1,22 @@
 """The diary that a person reads: an entry for each day that a run covered."""
 
+import sqlite3
+from contextlib import suppress
 from datetime import date, datetime
 
 from msgspec import Struct
 
+from nezuban_memory.archive.text_index import (
+    IndexedText,
+    refresh_after_erasure,
+    refresh_texts,
+)
 from nezuban_memory.archive.turns import moment
-from nezuban_memory.distillation.own_words import own_words
 from nezuban_memory.distillation.schema import find_row, open_profile
+from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.own_words import own_words
+from nezuban_memory.transcripts.records import digest
 
 _LONGEST = 20_000
 
@@ -51,13 +60,29 @@ def delete_entry(folder: MemoryFolder, reference: str) -> None:
     _set(folder, reference, None)
 
 
+def refresh_diary(conn: sqlite3.Connection, folder: MemoryFolder) -> int:
+    """Index the diary for `search`, and count its entries."""
+    notes = {}
+    with suppress(MemoryFaultError):  # a damaged profile.db must not stop a search
+        notes = {
+            entry.id: IndexedText(entry.time.timestamp(), "", entry.text)
+            for entry in read_diary(folder)
+        }
+    stamps = {name: str(digest(*note)) for name, note in notes.items()}
+    refresh_texts(conn, "diary", stamps, notes.__getitem__)
+    return len(notes)
+
+
+def reindex_diary(folder: MemoryFolder) -> None:
+    """Take what was just erased or reworded out of the index."""
+    refresh_after_erasure(folder, lambda conn: refresh_diary(conn, folder))
+
+
 def _set(folder: MemoryFolder, reference: str, text: str | None) -> None:
     with open_profile(folder) as conn:
         number = find_row(conn, "d", reference)
         conn.execute("UPDATE diaries SET text = ? WHERE id = ?", (text, number))
-    from nezuban_memory.archive.indexes import refresh_now  # it imports this module
-
-    refresh_now(folder, "diary")
+    reindex_diary(folder)
 
 
 def _entries(folder: MemoryFolder, where: str, value: object, limit: int) -> list[DiaryEntry]:

@@ -10,8 +10,8 @@ from nezuban_memory.archive.terms import query_terms
 from nezuban_memory.distillation.matching import match, telling_terms
 from nezuban_memory.distillation.preferences import Preference, load_preference, wording
 from nezuban_memory.distillation.profile import Profile, profile_text
+from nezuban_memory.distillation.reply_shapes import Layers, Likeness, Note, Taste, Tastes
 from nezuban_memory.distillation.schema import open_profile
-from nezuban_memory.distillation.shapes import Layers, Likeness, Note, Taste, Tastes
 from nezuban_memory.distillation.steps import Steps
 from nezuban_memory.engines.fitting import size
 from nezuban_memory.prompts.fence import fence

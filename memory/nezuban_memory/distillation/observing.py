@@ -9,8 +9,8 @@ from functools import partial
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.turns import load_messages
 from nezuban_memory.distillation.chunks import Chunk, spoken_lines
+from nezuban_memory.distillation.reply_shapes import Note
 from nezuban_memory.distillation.schema import open_profile
-from nezuban_memory.distillation.shapes import Note
 from nezuban_memory.distillation.steps import Steps
 from nezuban_memory.engines.threads import in_background
 from nezuban_memory.prompts.fence import fence

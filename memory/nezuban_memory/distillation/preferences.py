@@ -11,12 +11,12 @@ from msgspec import Struct
 from nezuban_memory.archive.terms import fold, index_text
 from nezuban_memory.archive.turns import moment
 from nezuban_memory.database import transaction
-from nezuban_memory.distillation.kinds import Kind, guess_kind
 from nezuban_memory.distillation.matching import match
-from nezuban_memory.distillation.own_words import own_words
+from nezuban_memory.distillation.preference_kinds import Kind, guess_kind
 from nezuban_memory.distillation.schema import find_row, open_profile
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.own_words import own_words
 from nezuban_memory.transcripts.records import digest
 
 LONGEST_PREFERENCE = 300

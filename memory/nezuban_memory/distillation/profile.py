@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from nezuban_memory.budget import one_line
 from nezuban_memory.database import transaction
-from nezuban_memory.distillation.own_words import own_words
 from nezuban_memory.distillation.schema import find_row, open_profile
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.own_words import own_words
 from nezuban_memory.prompts.templates import Templates
 
 LAYERS = ("style", "personality", "background")

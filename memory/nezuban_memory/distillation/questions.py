@@ -8,11 +8,11 @@ from typing import Literal
 from msgspec import Struct
 
 from nezuban_memory.database import transaction
-from nezuban_memory.distillation.own_words import own_words
 from nezuban_memory.distillation.preferences import LONGEST_PREFERENCE, refuse
 from nezuban_memory.distillation.schema import find_row, open_profile
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.own_words import own_words
 from nezuban_memory.prompts.templates import Templates, load_templates
 
 _CHANGES = """

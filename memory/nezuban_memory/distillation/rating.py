@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import get_args
 
 from nezuban_memory.budget import shorten
-from nezuban_memory.companion.persona import read_persona
 from nezuban_memory.distillation.integrating import Proposal
 from nezuban_memory.distillation.questions import plain_question
-from nezuban_memory.distillation.shapes import Asking, Level, Rating
+from nezuban_memory.distillation.reply_shapes import Asking, Level, Rating
 from nezuban_memory.distillation.steps import Steps
+from nezuban_memory.persona import read_persona
 from nezuban_memory.prompts.fence import fence
 
 _ORDER = (*get_args(Level), "never")

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 
 from nezuban_memory.archive.terms import fold, query_terms
 from nezuban_memory.budget import shorten
-from nezuban_memory.distillation.everyday import (
+from nezuban_memory.distillation.everyday_words import (
     is_everyday,
     is_subject_pair,
     without_everyday_kanji,
 )
-from nezuban_memory.distillation.kinds import guess_kind
 from nezuban_memory.distillation.matching import ranked, telling_terms
+from nezuban_memory.distillation.preference_kinds import guess_kind
 
 _LONGEST_MESSAGE = 2000
 _MOST_CHECKED = 200

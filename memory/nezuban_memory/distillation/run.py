@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.calls import Account, Clock, real_time
 from nezuban_memory.distillation.chunks import Chunk, pending_chunks
+from nezuban_memory.distillation.classifying import sort_preferences
 from nezuban_memory.distillation.commit import Day, commit
 from nezuban_memory.distillation.integrating import (
     Proposal,
@@ -30,7 +31,6 @@ from nezuban_memory.distillation.progress import STEPS_AFTER_CHUNKS, Progress, S
 from nezuban_memory.distillation.rating import rate
 from nezuban_memory.distillation.schema import open_profile, questions_waiting
 from nezuban_memory.distillation.settings import DistillSettings
-from nezuban_memory.distillation.sorting import sort_preferences
 from nezuban_memory.distillation.steps import Steps
 from nezuban_memory.distillation.traces import add_trace
 from nezuban_memory.engines.chain import Chain

@@ -9,7 +9,7 @@ import msgspec
 
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.calls import Clock
-from nezuban_memory.distillation.dating import date_line
+from nezuban_memory.distillation.date_lines import date_line
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.distillation.traces import add_trace
 from nezuban_memory.engines.chain import Chain, Check

@@ -11,7 +11,7 @@ from nezuban_memory.archive.turns import load_messages
 from nezuban_memory.budget import one_line
 from nezuban_memory.distillation.calls import Account, Clock, real_time
 from nezuban_memory.distillation.chunks import spoken_lines
-from nezuban_memory.distillation.dating import date_line
+from nezuban_memory.distillation.date_lines import date_line
 from nezuban_memory.distillation.lock import sole_run
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.distillation.settings import SummarySettings

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from nezuban_memory.archive.indexes import refresh_carried
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.budget import units
 from nezuban_memory.folder import MemoryFolder
@@ -11,6 +10,7 @@ from nezuban_memory.hints.choosing import MOST_EXCERPTS, Chooser, Excerpt, Known
 from nezuban_memory.hints.gate import Gate
 from nezuban_memory.hints.shortlist import Shortlist
 from nezuban_memory.hints.sources import Sources, refresh_entries
+from nezuban_memory.lookup.indexes import refresh_carried
 from nezuban_memory.prompts.fence import fence
 from nezuban_memory.prompts.marks import BACKGROUND_PREFIX, is_ours
 from nezuban_memory.prompts.templates import load_templates

@@ -12,10 +12,10 @@ from collections.abc import Collection
 from datetime import tzinfo
 from typing import NamedTuple
 
-from nezuban_memory.archive.postings import NOTE_ROWS, TURNS, Postings
-from nezuban_memory.archive.ranking import rank
 from nezuban_memory.hints.gate import Gate, rarity
 from nezuban_memory.hints.words import Word
+from nezuban_memory.lookup.postings import NOTE_ROWS, TURNS, Postings
+from nezuban_memory.lookup.ranking import rank
 
 _COMMON = 1000  # rows
 _MOST_POSTINGS = 2500

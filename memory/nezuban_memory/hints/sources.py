@@ -8,20 +8,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from nezuban_memory.archive.indexes import (
-    CARRIED_PREFIX,
-    CarriedBullets,
-    read_mark,
-    refresh_carried,
-    refresh_ledger,
-    split_carried,
-    write_mark,
-)
+from nezuban_memory.archive.text_index import read_mark, write_mark
 from nezuban_memory.archive.turns import moment
-from nezuban_memory.carry.bullets import without_lines
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.ledger.texts import refresh_ledger
+from nezuban_memory.lookup.indexes import (
+    CARRIED_PREFIX,
+    CarriedBullets,
+    refresh_carried,
+    split_carried,
+)
 from nezuban_memory.prompts.templates import Templates
+from nezuban_memory.strata.bullets import without_lines
 from nezuban_memory.transcripts.records import digest
 
 _LONGEST = 200_000  # characters that are read of one text

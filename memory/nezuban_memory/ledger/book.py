@@ -20,8 +20,8 @@ from nezuban_memory.files import locked, read_text, write_atomic
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger.document import Block, Document, parse_document
 from nezuban_memory.ledger.entries import Entry, number_in, read_entry
+from nezuban_memory.ledger.guarded_file import GuardedFile
 from nezuban_memory.ledger.index import create_rules, refresh_index
-from nezuban_memory.ledger.sheet import Sheet
 from nezuban_memory.ledger.vocabulary import CONFIRMABLE, Category, category_name
 from nezuban_memory.prompts.templates import load_templates
 
@@ -48,7 +48,7 @@ class Book:
         self.today = today
         self.problems: list[str] = []
         self.rows: list[Row] = []
-        self._files: dict[Category | None, tuple[Sheet, Document]] = {}
+        self._files: dict[Category | None, tuple[GuardedFile, Document]] = {}
         self._unreadable: dict[Category | None, MemoryFaultError] = {}
         self._ids = _Ids()
         for filed in (*CONFIRMABLE, None):
@@ -96,8 +96,8 @@ class Book:
 
     def add(self, row: Row) -> None:
         self.check(row.filed)
-        sheet, document = self._files[row.filed]
-        if sheet.data is None:
+        file, document = self._files[row.filed]
+        if file.data is None:
             words = load_templates(self.folder)
             name = category_name(row.filed or "unsure", self.folder.language)
             key = "ledger_confirmed_title" if row.filed else "ledger_pending_title"
@@ -115,13 +115,13 @@ class Book:
         for row in self.rows:
             if row.filed == filed and number_in(row.block.get("id")) != row.id:
                 row.block.put("id", str(row.id), self.folder.language)
-        sheet, document = self._files[filed]
+        file, document = self._files[filed]
         if not document.reads_back():
             raise LedgerRefusedError(
-                f'cannot rewrite {sheet.path}: a "<!--" or a code block in it is never closed, '
+                f'cannot rewrite {file.path}: a "<!--" or a code block in it is never closed, '
                 "and would hide entries. Close it in an editor."
             )
-        sheet.write(document.text())
+        file.write(document.text())
         self.keep_index(create=True)
 
     def keep_index(self, *, create: bool) -> None:
@@ -141,13 +141,13 @@ class Book:
             if not path.exists():
                 spelt = (p for p in self.folder.ledger.glob("*") if p.name.lower() == name)
                 path = next(spelt, path)
-            sheet = Sheet.read(path)
+            file = GuardedFile.read(path)
         except (MemoryFaultError, OSError) as error:
             self._unreadable[filed] = MemoryFaultError(str(error))
             self.problems.append(str(error))
             return
-        document = parse_document(sheet.text, confirmed=filed is not None)
-        self._files[filed] = sheet, document
+        document = parse_document(file.text, confirmed=filed is not None)
+        self._files[filed] = file, document
         self.rows += [Row(number_in(b.get("id")) or 0, b, filed) for b in document.blocks]
         self.problems += [
             f"cannot read line {line} of {path}: it stands under no heading. "

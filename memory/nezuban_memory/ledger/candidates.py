@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from nezuban_memory.errors import BadInputError, LedgerRefusedError, MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger.book import Book, Row, open_book
+from nezuban_memory.ledger.conflicts import near_entries
 from nezuban_memory.ledger.document import Block
 from nezuban_memory.ledger.entries import Entry, Wording, reword
-from nezuban_memory.ledger.near import near_entries
 from nezuban_memory.prompts.templates import load_templates
 
 Channel = Literal["command", "message", "console"]

@@ -10,6 +10,7 @@ from nezuban_memory.ledger.book import Row, open_book
 from nezuban_memory.ledger.candidates import Channel, approval
 from nezuban_memory.ledger.entries import Entry, Wording, category_of, reword
 from nezuban_memory.ledger.references import Reference, scan_references
+from nezuban_memory.ledger.texts import reindex_ledger
 
 
 class Confirmed(msgspec.Struct, frozen=True):
@@ -79,10 +80,8 @@ def forget(
     folder: MemoryFolder, number: int, now: datetime, *, revision: str | None = None
 ) -> Entry:
     """Delete an entry. Its id is never given again."""
-    from nezuban_memory.archive.indexes import refresh_now
-
     with open_book(folder, now) as book:
         row = book.need(number, confirmed=True, revision=revision)
         book.remove(row)
-    refresh_now(folder, "ledger")
+    reindex_ledger(folder)
     return book.entry(row)

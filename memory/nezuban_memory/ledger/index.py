@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from nezuban_memory.budget import one_line
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger.entries import Entry
+from nezuban_memory.ledger.guarded_file import GuardedFile
 from nezuban_memory.ledger.references import Reference, scan_references
-from nezuban_memory.ledger.sheet import Sheet
 from nezuban_memory.ledger.vocabulary import CONFIRMABLE
 from nezuban_memory.prompts.templates import load_templates
 
@@ -32,8 +32,8 @@ def reference_line(reference: Reference) -> str:
 
 def refresh_index(folder: MemoryFolder, confirmed: Sequence[Entry], *, create: bool) -> None:
     """Without `create`, an index that nezuban has never written to is left alone."""
-    sheet = Sheet.read(folder.root / "MEMORY_INDEX.md")
-    text = sheet.text
+    file = GuardedFile.read(folder.root / "MEMORY_INDEX.md")
+    text = file.text
     found = _OURS.search(text)
     if not (found or create):
         return
@@ -52,10 +52,10 @@ def refresh_index(folder: MemoryFolder, confirmed: Sequence[Entry], *, create: b
     else:
         new = f"{text.rstrip() or load_templates(folder).say('ledger_index_title')}\n\n{ours}\n"
     if new != text:
-        sheet.write(new)
+        file.write(new)
 
 
 def create_rules(folder: MemoryFolder) -> None:
-    sheet = Sheet.read(folder.root / "AGENTS.md")
-    if sheet.data is None:
-        sheet.write(load_templates(folder).say("ledger_agents_file") + "\n")
+    file = GuardedFile.read(folder.root / "AGENTS.md")
+    if file.data is None:
+        file.write(load_templates(folder).say("ledger_agents_file") + "\n")

@@ -1,10 +1,16 @@
-"""The ledger as texts for `search` and `detail`."""
+"""Give the ledger as texts to `detail` and to the search index."""
 
+import sqlite3
 import zlib
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Literal
 
+from nezuban_memory.archive.text_index import (
+    IndexedText,
+    refresh_after_erasure,
+    refresh_texts,
+)
 from nezuban_memory.folder import MemoryFolder
 
 _UNDATED = date(2000, 1, 1)
@@ -55,3 +61,18 @@ def ledger_texts(
         LedgerText(f"references/{r.name}", "ledger", moment(r.as_of), reference_line(r), r.text)
         for r in scan_references(folder, None)[0]
     ]
+
+
+def refresh_ledger(conn: sqlite3.Connection, folder: MemoryFolder, *, candidates: bool) -> int:
+    """Index the ledger, with its candidates only if asked, and count its texts."""
+    texts = ledger_texts(folder, candidates=candidates)
+    notes = {text.id: IndexedText(text.time.timestamp(), text.title, text.body) for text in texts}
+    for kind in ("ledger", "candidate"):
+        stamps = {text.id: text.stamp for text in texts if text.kind == kind}
+        refresh_texts(conn, kind, stamps, notes.__getitem__)
+    return len(texts)
+
+
+def reindex_ledger(folder: MemoryFolder) -> None:
+    """Take what was just erased out of the index."""
+    refresh_after_erasure(folder, lambda conn: refresh_ledger(conn, folder, candidates=False))

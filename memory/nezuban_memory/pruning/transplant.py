@@ -13,7 +13,7 @@ from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.fence import disarm, fence
 from nezuban_memory.prompts.templates import load_templates
-from nezuban_memory.pruning.orders import find_orders
+from nezuban_memory.pruning.injections import find_orders
 
 OWN_MEMORY_WARNING = (
     "An agent's own memory feature, or files such as CLAUDE.md, can bring back what you cut. "

@@ -1,1 +1,1 @@
-"""Strata: dated Markdown notes that are never rewritten."""
+"""Read strata: dated Markdown notes that are never rewritten."""

@@ -16,14 +16,15 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from nezuban_memory.carry.bullets import bullets_of
-from nezuban_memory.carry.records import Source
 from nezuban_memory.database import CorruptDatabaseError, explained, open_database, transaction
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
+from nezuban_memory.strata.bullets import bullets_of
+from nezuban_memory.strata.files import stratum_stamps
 from nezuban_memory.strata.front_matter import Fields, text_field
-from nezuban_memory.strata.reading import read_parts, stratum_stamps
+from nezuban_memory.strata.reading import read_parts
+from nezuban_memory.strata.records import Source
 
 T = TypeVar("T")
 

@@ -1,22 +1,21 @@
 """Read strata from their files, which are the truth."""
 
 import datetime as dt
-import os
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from nezuban_memory.carry.bullets import without_labels
 from nezuban_memory.dates import parse_date
-from nezuban_memory.errors import BadInputError, MemoryFaultError
+from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import STRATUM
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.templates import load_templates
+from nezuban_memory.strata.bullets import without_labels
+from nezuban_memory.strata.files import find_name, stratum_files
 from nezuban_memory.strata.front_matter import (
     Fields,
     other_lines,
@@ -43,63 +42,12 @@ class Stratum(msgspec.Struct, frozen=True):
     mark: str
 
 
-def summaries_in(place: Path) -> Path:
-    """Where the notes of a folder are: Sumitsugi keeps its own in summaries/."""
-    return place / "summaries" if os.path.isdir(place / "summaries") else place  # noqa: PTH112 - never raises
-
-
-def is_stratum_name(name: str) -> bool:
-    return name.lower().endswith((".md", ".markdown")) and not name.startswith(".")
-
-
-def stratum_files(folder: MemoryFolder) -> list[Path]:
-    place = folder.strata
-    return [place / name for name in sorted(entry.name for entry in _listing(folder))]
-
-
-def stratum_stamps(folder: MemoryFolder) -> dict[str, str]:
-    """By each file's name, a text that changes when the file does."""
-    stamps = {}
-    for entry in _listing(folder):
-        try:
-            status = entry.stat()
-            stamps[entry.name] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        except OSError:
-            stamps[entry.name] = "unreadable"
-    return stamps
-
-
-def find_name(names: Sequence[str], wanted: str) -> str:
-    """The file that a person means: by its name or path, or by a start that no other shares."""
-    start = Path(wanted.strip()).name
-    found = [name for name in names if name in {start, f"{start}.md"}]
-    found = found or [name for name in names if start and name.startswith(start)]
-    if len(found) != 1:
-        why = f"{len(found)} names start that way" if found else "none has that name"
-        raise BadInputError(
-            f'cannot find the stratum "{wanted}": {why}. Take a name from `nezuban strata list`.'
-        )
-    return found[0]
-
-
 def get_stratum(folder: MemoryFolder, name: str) -> Stratum:
     """One stratum by `find_name`, with its secrets masked."""
-    name = find_name([entry.name for entry in _listing(folder)], name)
+    name = find_name([path.name for path in stratum_files(folder)], name)
     stratum = read_stratum(folder, folder.strata / name)
     tags = tuple(map(mask, stratum.tags))
     return replace(stratum, title=mask(stratum.title), tags=tags, body=mask(stratum.body))
-
-
-def _listing(folder: MemoryFolder) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder.strata) as entries:
-            return [entry for entry in entries if is_stratum_name(entry.name)]
-    except OSError as error:
-        if isinstance(error, FileNotFoundError) and not folder.outside_strata:
-            return []
-        raise MemoryFaultError(
-            f"cannot list {folder.strata}: {error.strerror}. Check the path and its permissions."
-        ) from error
 
 
 def read_stratum(folder: MemoryFolder, path: Path) -> Stratum:

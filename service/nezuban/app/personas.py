@@ -16,9 +16,9 @@ from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban_memory.backup import Backup, backup
-from nezuban_memory.companion.persona import checked_persona, read_persona, write_persona
 from nezuban_memory.distillation.lock import sole_run
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.persona import checked_persona, read_persona, write_persona
 from nezuban_memory.prompts.templates import load_templates
 
 

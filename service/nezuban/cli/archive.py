@@ -22,14 +22,14 @@ from nezuban.cli.common import (
 )
 from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
-from nezuban_memory.archive import forget as forgetting
-from nezuban_memory.archive import stats as statistics
+from nezuban_memory import stats as statistics
 from nezuban_memory.archive.catching_up import catch_up
 from nezuban_memory.archive.export import export_lines
 from nezuban_memory.archive.importing import import_transcripts
 from nezuban_memory.archive.scope import EVERYTHING, Scope
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.forgetting import forget as forgetting
 from nezuban_memory.limits import TRANSCRIPT_LINE
 
 

@@ -8,7 +8,7 @@ import click
 
 from nezuban.cli.common import choose_memory
 from nezuban.home import Home
-from nezuban_memory.distillation.background import prompt_background
+from nezuban_memory.distillation.prompt_background import prompt_background
 from nezuban_memory.limits import HOOK_PAYLOAD
 
 

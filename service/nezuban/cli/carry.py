@@ -10,11 +10,12 @@ import msgspec
 from nezuban.cli.common import json_option, memory_option, print_json, printable, say
 from nezuban.cli.observed import given_text
 from nezuban.memory import require_person
-from nezuban_memory.carry import steering
+from nezuban_memory.carry import editing as steering
 from nezuban_memory.carry.reading import find_line, read_carried
-from nezuban_memory.carry.records import SECTIONS, Kind, Line
+from nezuban_memory.carry.records import Line
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.strata.reading import why_unreadable
+from nezuban_memory.strata.records import SECTIONS, Kind
 from nezuban_memory.strata.sections import ALL_HEADINGS, section_of
 
 F = TypeVar("F", bound=Callable[..., object])

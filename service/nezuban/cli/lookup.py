@@ -6,12 +6,12 @@ from typing import Literal
 import click
 
 from nezuban.cli.common import json_option, memory_option, print_json, say, scope_options
-from nezuban_memory.archive import detail as details
 from nezuban_memory.archive import recall as recalling
-from nezuban_memory.archive import search as searching
-from nezuban_memory.archive.render import render_detail, render_hits, render_recall
 from nezuban_memory.archive.scope import Scope
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.lookup import detail as details
+from nezuban_memory.lookup import search as searching
+from nezuban_memory.lookup.render import render_detail, render_hits, render_recall
 
 _budget_option = click.option(
     "--budget",

@@ -13,8 +13,8 @@ from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
 from nezuban.memory import require_person
 from nezuban_memory.budget import one_line
-from nezuban_memory.companion.persona import read_persona, write_persona
 from nezuban_memory.files import read_text
+from nezuban_memory.persona import read_persona, write_persona
 
 
 @click.group()

@@ -5,7 +5,7 @@ import click
 from nezuban.cli.common import counted, json_option, memory_option, print_json, say
 from nezuban.cli.observed import given_text, limit_option, only_the_person, report, show
 from nezuban_memory.distillation import preferences as tastes
-from nezuban_memory.distillation.kinds import Kind
+from nezuban_memory.distillation.preference_kinds import Kind
 from nezuban_memory.folder import MemoryFolder
 
 _KINDS = click.Choice(["way", "taste"], case_sensitive=False)

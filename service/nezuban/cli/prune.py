@@ -19,7 +19,7 @@ from nezuban_memory.files import as_text, read_text
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import CONVERSATION
 from nezuban_memory.masking import mask
-from nezuban_memory.pruning.orders import find_orders
+from nezuban_memory.pruning.injections import find_orders
 from nezuban_memory.pruning.splitting import METHODS, Method, Split, split_session, split_talk
 from nezuban_memory.pruning.transplant import OWN_MEMORY_WARNING, Transplant, parse_keep, transplant
 from nezuban_supervisor.rollover.state import Order

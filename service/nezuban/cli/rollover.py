@@ -93,7 +93,7 @@ def stop(name: str | None, timeout: float | None, *, force: bool, as_json: bool)
 @json_option
 def reopen(words: tuple[str, ...], timeout: float | None, *, force: bool, as_json: bool) -> int:
     """Flush, then restart in an earlier session, by its id."""
-    from nezuban_memory.archive.stats import get_session
+    from nezuban_memory.stats import get_session
 
     if len(words) > 2 or not re.fullmatch(r"\w[\w.-]*", words[-1]):
         raise UsageError(

@@ -103,7 +103,7 @@ def new(*, folder: MemoryFolder, title: str, as_json: bool) -> None:
     from nezuban.cli.editor import edited
     from nezuban_memory.files import as_text
     from nezuban_memory.limits import STRATUM
-    from nezuban_memory.strata.adding import add_stratum, template
+    from nezuban_memory.saving.adding import add_stratum, template
 
     now = datetime.now(UTC)
     piped = "" if sys.stdin.isatty() else as_text(STRATUM.read(sys.stdin.buffer, "standard input"))
@@ -124,7 +124,7 @@ def new(*, folder: MemoryFolder, title: str, as_json: bool) -> None:
 @json_option
 def import_(sources: tuple[Path, ...], *, folder: MemoryFolder, as_json: bool) -> int:
     """Copy in notes, or a Sumitsugi folder, as they are."""
-    from nezuban_memory.strata.adding import import_strata
+    from nezuban_memory.saving.adding import import_strata
 
     imported = import_strata(folder, list(sources))
     if as_json:

@@ -26,6 +26,6 @@ def _strata_setting(config: Config, name: str) -> Path | None:
     place = config.residents[name].strata if name in config.residents else None
     if place is None:
         return None
-    from nezuban_memory.strata.reading import summaries_in
+    from nezuban_memory.strata.files import summaries_in
 
     return summaries_in(place).resolve()

@@ -11,12 +11,12 @@ from nezuban.handoff.projects import project_memory
 from nezuban.handoff.register import Baton, HookedSession
 from nezuban.home import Home
 from nezuban_memory.archive.capture import capture
-from nezuban_memory.archive.detail import detail
 from nezuban_memory.archive.recall import recent_turns
-from nezuban_memory.archive.render import render_detail
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.budget import units
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.lookup.detail import detail
+from nezuban_memory.lookup.render import render_detail
 from nezuban_memory.prompts.fence import fence
 from nezuban_memory.prompts.marks import BRIEFING_PREFIX
 

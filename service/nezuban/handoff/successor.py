@@ -14,12 +14,12 @@ from nezuban.handoff.register import has_register, open_register
 from nezuban.handoff.relay import HANDED_OVER
 from nezuban.home import Home
 from nezuban_memory.archive.recall import recall, recent_turns
-from nezuban_memory.archive.records import Turn
 from nezuban_memory.archive.scope import Scope
-from nezuban_memory.archive.stats import get_session
+from nezuban_memory.archive.turns import Turn
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.catalog import briefing_as_prompt
+from nezuban_memory.stats import get_session
 
 # The program, and the option before a first prompt. Any other takes the prompt as its last word.
 _LAUNCHES = {

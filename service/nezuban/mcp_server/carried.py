@@ -4,9 +4,10 @@ from nezuban.errors import UsageError
 from nezuban_memory.archive.recall import BUDGET
 from nezuban_memory.briefing.lines import in_briefing_order
 from nezuban_memory.carry.reading import read_carried
-from nezuban_memory.carry.records import Kind, Line
+from nezuban_memory.carry.records import Line
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.fence import fence
+from nezuban_memory.strata.records import Kind
 
 
 def carried(

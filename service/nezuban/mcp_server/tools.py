@@ -7,13 +7,13 @@ from typing import Literal
 from msgspec.structs import replace
 
 from nezuban.errors import UsageError
-from nezuban_memory.archive import detail as details
 from nezuban_memory.archive import recall as recalling
-from nezuban_memory.archive import search as searching
-from nezuban_memory.archive.render import render_detail, render_hits, render_recall
 from nezuban_memory.archive.scope import parse_scope
 from nezuban_memory.budget import one_line
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.lookup import detail as details
+from nezuban_memory.lookup import search as searching
+from nezuban_memory.lookup.render import render_detail, render_hits, render_recall
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.fence import fence
 from nezuban_memory.strata.catalog import Card, scan_cards

@@ -15,7 +15,7 @@ from nezuban.handoff.projects import project_memory
 from nezuban.handoff.register import HookedSession, has_register, open_register
 from nezuban.handoff.windows import is_open
 from nezuban.home import Home
-from nezuban_memory.archive.stats import get_session
+from nezuban_memory.stats import get_session
 
 # Where neither hook nor transcript gives a window, it is the least of these that holds the tokens.
 _USUAL_WINDOWS = {"claude": (200_000, 1_000_000), "gemini": (1_048_576,)}

@@ -9,7 +9,7 @@ from nezuban.errors import EXPECTED, explain
 from nezuban.notice_texts import Kind
 from nezuban.resident.resident import Resident
 from nezuban_memory.archive.catching_up import find_gaps, read_to_end
-from nezuban_memory.archive.erasures import keep_erasures
+from nezuban_memory.archive.old_erasures import keep_erasures
 from nezuban_memory.archive.transcript_list import locate, read_list, write_list
 from nezuban_memory.database import waiting_at_most
 

@@ -11,7 +11,7 @@ from nezuban.resident.resident import Resident
 from nezuban_memory.briefing.compose import LinesFit, lines_fit
 from nezuban_memory.carry.reading import read_carried
 from nezuban_memory.carry.records import Change
-from nezuban_memory.strata.reading import stratum_stamps
+from nezuban_memory.strata.files import stratum_stamps
 
 _RULES_SHOWN_FOR = timedelta(days=7)
 

@@ -17,7 +17,7 @@ from nezuban.resident.watcher import Watcher
 from nezuban_memory.briefing.next_start import pending_start
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.prompts.catalog import flush_prompt
-from nezuban_memory.strata.notes import inspect_note, says_nothing, store_note
+from nezuban_memory.saving.notes import inspect_note, says_nothing, store_note
 from nezuban_supervisor.drivers.base import Delivery
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.polling import poll

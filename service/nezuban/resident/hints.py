@@ -8,7 +8,7 @@ from nezuban.errors import EXPECTED
 from nezuban.resident.resident import Resident
 from nezuban.state.briefing_files import BriefingFiles, Hinted
 from nezuban_memory.budget import units
-from nezuban_memory.distillation.background import prompt_background
+from nezuban_memory.distillation.prompt_background import prompt_background
 from nezuban_memory.distillation.schema import profile_path
 from nezuban_memory.files import read_text
 from nezuban_memory.folder import MemoryFolder

@@ -103,7 +103,7 @@ class Housekeeping:
     def _expire_detail(self) -> None:
         resident, keep = self._resident, self._resident.settings.keep_detail
         if keep and resident.clock() - self._expired_at >= min(keep, DAY):
-            from nezuban_memory.archive.forget import expire_detail
+            from nezuban_memory.forgetting.forget import expire_detail
 
             self._expired_at = resident.clock()
             expire_detail(resident.folder, resident.now() - timedelta(seconds=keep))

@@ -7,7 +7,7 @@ from nezuban.notice_texts import Kind
 from nezuban.resident import launcher
 from nezuban.resident.resident import Resident
 from nezuban.resident.watcher import Watcher
-from nezuban_memory.archive.erasures import known_erasures
+from nezuban_memory.archive.old_erasures import known_erasures
 from nezuban_memory.masking import mask
 from nezuban_supervisor import revival
 from nezuban_supervisor.errors import TmuxError

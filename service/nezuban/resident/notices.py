@@ -8,8 +8,8 @@ from nezuban.resident.resident import Resident
 from nezuban.resident.triggers import NIGHTLY
 from nezuban.resident.watcher import Watcher
 from nezuban_memory.errors import MemoryFaultError
+from nezuban_memory.saving.rescue import EMPTY_TAG
 from nezuban_memory.strata.reading import read_stratum
-from nezuban_memory.strata.rescue import EMPTY_TAG
 from nezuban_supervisor.revival import QUICK_DEATH
 from nezuban_supervisor.rollover.events import READY, Sight, Turn
 from nezuban_supervisor.rollover.state import Outcome, Rollover, Trigger

@@ -9,9 +9,9 @@ from nezuban.errors import EXPECTED
 from nezuban.resident.resident import Resident
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text, write_atomic
-from nezuban_memory.strata.notes import store_note
-from nezuban_memory.strata.rescue import Rescue, write_rescue
-from nezuban_memory.strata.unsaved import transcript_turns
+from nezuban_memory.saving.notes import store_note
+from nezuban_memory.saving.rescue import Rescue, write_rescue
+from nezuban_memory.saving.unsaved import transcript_turns
 from nezuban_memory.transcripts.records import Kind
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.tmux.recording import read_rows

@@ -11,7 +11,7 @@ from nezuban_memory.files import write_atomic
 from nezuban_memory.ledger.messages import is_decision
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.marks import FLUSH_PREFIX
-from nezuban_memory.strata.notes import says_nothing
+from nezuban_memory.saving.notes import says_nothing
 from nezuban_supervisor.drivers.base import Delivery
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.processes.identity import ProcessId

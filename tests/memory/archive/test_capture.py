@@ -8,9 +8,9 @@ from nezuban_memory.archive.capture import Captured, capture
 from nezuban_memory.archive.export import export
 from nezuban_memory.archive.recall import recent_turns
 from nezuban_memory.archive.schema import open_archive
-from nezuban_memory.archive.search import search
-from nezuban_memory.archive.stats import get_session, list_sessions, stats
+from nezuban_memory.lookup.search import search
 from nezuban_memory.prompts.catalog import flush_prompt
+from nezuban_memory.stats import get_session, list_sessions, stats
 from tests.memory.talk import KEY, NOW, SAMPLES, START, Talk, said, write_rows
 
 CAPTURE = """

@@ -7,16 +7,16 @@ import pytest
 
 from nezuban_memory.archive.capture import capture
 from nezuban_memory.archive.catching_up import Gaps, catch_up, find_gaps, read_to_end
-from nezuban_memory.archive.erasures import keep_erasures
 from nezuban_memory.archive.export import export
-from nezuban_memory.archive.forget import forget
 from nezuban_memory.archive.importing import import_transcripts
+from nezuban_memory.archive.old_erasures import keep_erasures
 from nezuban_memory.archive.recall import recent_turns
 from nezuban_memory.archive.transcript_list import locate, read_list, write_list
 from nezuban_memory.backup import backup, restore
 from nezuban_memory.database import waiting_at_most
 from nezuban_memory.errors import BadInputError, MemoryFaultError
-from nezuban_memory.strata.rescue import Rescue, write_rescue
+from nezuban_memory.forgetting.forget import forget
+from nezuban_memory.saving.rescue import Rescue, write_rescue
 from tests.memory.talk import KEY, NOW, SAMPLES, Talk, said
 
 PRIVATE = "the safe is behind the heron print"

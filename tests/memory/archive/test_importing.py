@@ -4,8 +4,8 @@ import pytest
 
 from nezuban_memory.archive.export import export_lines
 from nezuban_memory.archive.importing import import_transcripts
-from nezuban_memory.archive.stats import stats
 from nezuban_memory.errors import BadInputError
+from nezuban_memory.stats import stats
 from tests.memory.talk import NOW, SAMPLES
 
 

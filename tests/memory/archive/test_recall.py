@@ -3,11 +3,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from nezuban_memory.archive.detail import detail
 from nezuban_memory.archive.recall import recall
-from nezuban_memory.archive.render import render_detail, render_recall
 from nezuban_memory.archive.scope import Scope, parse_scope
 from nezuban_memory.errors import BadInputError
+from nezuban_memory.lookup.detail import detail
+from nezuban_memory.lookup.render import render_detail, render_recall
 from tests.memory.talk import NOW, START, Talk, stratum
 
 TOKYO = ZoneInfo("Asia/Tokyo")

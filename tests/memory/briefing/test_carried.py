@@ -10,7 +10,7 @@ from nezuban_memory.briefing.next_start import pending_start, set_next_start
 from nezuban_memory.briefing.parts import split_briefing
 from nezuban_memory.briefing.start import compose_start
 from nezuban_memory.budget import units
-from nezuban_memory.carry.steering import add_line, edit_line
+from nezuban_memory.carry.editing import add_line, edit_line
 from nezuban_memory.ledger.candidates import approve, propose
 from nezuban_memory.ledger.entries import Wording
 from tests.memory.carry.notes import night

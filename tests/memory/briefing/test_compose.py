@@ -4,14 +4,14 @@ from datetime import timedelta
 
 import pytest
 
-from nezuban_memory.archive.detail import detail
 from nezuban_memory.archive.recall import recall
-from nezuban_memory.archive.render import render_detail
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.budget import units
+from nezuban_memory.lookup.detail import detail
+from nezuban_memory.lookup.render import render_detail
 from nezuban_memory.prompts.catalog import flush_prompt
-from nezuban_memory.strata.notes import store_note
-from nezuban_memory.strata.rescue import Rescue, write_rescue
+from nezuban_memory.saving.notes import store_note
+from nezuban_memory.saving.rescue import Rescue, write_rescue
 from tests.memory.talk import KEY, NOW, START, Talk, stratum
 
 

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from nezuban_memory.carry.reading import read_carried
-from nezuban_memory.strata.notes import store_note
+from nezuban_memory.saving.notes import store_note
 from tests.memory.talk import NOW
 
 

@@ -13,10 +13,10 @@ from nezuban_memory.backup import backup, restore
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.briefing.parts import most_parts, split_briefing, text_within
 from nezuban_memory.budget import units
+from nezuban_memory.carry.editing import add_line, close_lines, edit_line, reopen_lines
 from nezuban_memory.carry.reading import read_carried
-from nezuban_memory.carry.records import SECTIONS
-from nezuban_memory.carry.steering import add_line, close_lines, edit_line, reopen_lines
-from nezuban_memory.strata.notes import store_note
+from nezuban_memory.saving.notes import store_note
+from nezuban_memory.strata.records import SECTIONS
 from nezuban_memory.strata.sections import ALL_HEADINGS
 from tests.memory.talk import NOW
 

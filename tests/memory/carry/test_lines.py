@@ -4,17 +4,17 @@ from datetime import timedelta
 
 import pytest
 
-from nezuban_memory.archive.detail import detail
-from nezuban_memory.archive.forget import forget
-from nezuban_memory.archive.render import render_detail
 from nezuban_memory.backup import backup, restore
 from nezuban_memory.briefing.compose import compose_briefing
+from nezuban_memory.carry.editing import add_line, close_lines, edit_line, reopen_lines
 from nezuban_memory.carry.reading import read_carried
-from nezuban_memory.carry.steering import add_line, close_lines, edit_line, reopen_lines
 from nezuban_memory.errors import BadInputError
-from nezuban_memory.strata.adding import add_stratum, import_strata
-from nezuban_memory.strata.notes import store_note
-from nezuban_memory.strata.rescue import Rescue, write_rescue
+from nezuban_memory.forgetting.forget import forget
+from nezuban_memory.lookup.detail import detail
+from nezuban_memory.lookup.render import render_detail
+from nezuban_memory.saving.adding import add_stratum, import_strata
+from nezuban_memory.saving.notes import store_note
+from nezuban_memory.saving.rescue import Rescue, write_rescue
 from tests.memory.carry.notes import held, night
 from tests.memory.talk import KEY, NOW, list_strata, stratum
 

@@ -1,14 +1,14 @@
 import pytest
 
-from nezuban_memory.archive.search import search
 from nezuban_memory.companion.chat import Answer, Companion
 from nezuban_memory.companion.conversation import history, read_mind
-from nezuban_memory.companion.persona import write_persona
 from nezuban_memory.companion.settings import ChatSettings
 from nezuban_memory.distillation.traces import list_traces
 from nezuban_memory.engines.chain import Piece
 from nezuban_memory.engines.protocol import EngineError
 from nezuban_memory.errors import BadInputError
+from nezuban_memory.lookup.search import search
+from nezuban_memory.persona import write_persona
 from tests.memory.distillation.days import LATER, distiller, scripted
 
 

@@ -2,10 +2,7 @@
 
 import pytest
 
-from nezuban_memory.archive.detail import detail
-from nezuban_memory.archive.forget import forget
 from nezuban_memory.archive.schema import open_archive
-from nezuban_memory.archive.search import search
 from nezuban_memory.backup import backup, restore
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.budget import units
@@ -16,6 +13,9 @@ from nezuban_memory.distillation.forgetting import Derived
 from nezuban_memory.distillation.lock import RunningError, sole_run
 from nezuban_memory.distillation.profile import LAYERS, edit_layer
 from nezuban_memory.distillation.schema import profile_path
+from nezuban_memory.forgetting.forget import forget
+from nezuban_memory.lookup.detail import detail
+from nezuban_memory.lookup.search import search
 from tests.memory.distillation.days import LATER, day, distiller, scripted, tastes
 
 

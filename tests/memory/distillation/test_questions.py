@@ -1,13 +1,13 @@
 import pytest
 
-from nezuban_memory.archive.forget import forget
 from nezuban_memory.briefing.compose import compose_briefing
-from nezuban_memory.distillation.background import prompt_background
 from nezuban_memory.distillation.preferences import delete_preference, edit_preference
 from nezuban_memory.distillation.profile import edit_layer, read_profile
+from nezuban_memory.distillation.prompt_background import prompt_background
 from nezuban_memory.distillation.questions import agree, decline, waiting_questions
 from nezuban_memory.distillation.schema import open_profile, questions_waiting
 from nezuban_memory.errors import BadInputError
+from nezuban_memory.forgetting.forget import forget
 from tests.memory.distillation.days import day, distiller, first_format, know, layers, tastes
 
 

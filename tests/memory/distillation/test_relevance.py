@@ -2,8 +2,8 @@
 
 import pytest
 
-from nezuban_memory.distillation.background import prompt_background
 from nezuban_memory.distillation.preferences import list_preferences
+from nezuban_memory.distillation.prompt_background import prompt_background
 from tests.memory.distillation.days import know
 
 REAL_DB = "テストでは実DBを使うのが好き"

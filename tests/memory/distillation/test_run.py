@@ -5,12 +5,12 @@ import pytest
 
 from nezuban_memory.archive.turns import turn_number
 from nezuban_memory.distillation import calls
-from nezuban_memory.distillation.background import prompt_background
 from nezuban_memory.distillation.chunks import pending_chunks
 from nezuban_memory.distillation.diary import read_diary
 from nezuban_memory.distillation.preferences import list_preferences, trace_preference
 from nezuban_memory.distillation.profile import edit_layer
 from nezuban_memory.distillation.progress import read_progress
+from nezuban_memory.distillation.prompt_background import prompt_background
 from nezuban_memory.distillation.traces import list_traces
 from nezuban_memory.engines.protocol import CapError, EngineError
 from nezuban_memory.prompts.marks import BRIEFING_PREFIX, FLUSH_PREFIX

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nezuban_memory.distillation.shapes import Note, Rating
+from nezuban_memory.distillation.reply_shapes import Note, Rating
 from nezuban_memory.engines.fitting import pack, size, split
 from nezuban_memory.engines.repetition import repeats
 from nezuban_memory.engines.structure import parse, schema_of

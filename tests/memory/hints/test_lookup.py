@@ -6,14 +6,14 @@ from datetime import timedelta
 
 import pytest
 
-from nezuban_memory.archive.detail import detail
-from nezuban_memory.archive.forget import forget
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.budget import units
+from nezuban_memory.forgetting.forget import forget
 from nezuban_memory.hints.lookup import Context, Hints, find_hints, prepare_hints
 from nezuban_memory.ledger import confirmed
 from nezuban_memory.ledger.candidates import approve, propose
 from nezuban_memory.ledger.entries import Wording
+from nezuban_memory.lookup.detail import detail
 from nezuban_memory.prompts.marks import BACKGROUND_PREFIX, FLUSH_PREFIX
 from tests.memory.carry.notes import night
 from tests.memory.talk import KEY, NOW, START, Talk, stratum

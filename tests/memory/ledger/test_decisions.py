@@ -2,14 +2,14 @@ from datetime import timedelta
 
 import pytest
 
-from nezuban_memory.archive.detail import detail
-from nezuban_memory.archive.search import search
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.errors import BadInputError, LedgerRefusedError, MemoryFaultError
 from nezuban_memory.ledger.candidates import amend, approve, count_pending, list_pending, propose
 from nezuban_memory.ledger.confirmed import edit, forget, get_entry, list_confirmed, look_up
 from nezuban_memory.ledger.entries import Wording
 from nezuban_memory.ledger.messages import apply_message, decide, is_decision
+from nezuban_memory.lookup.detail import detail
+from nezuban_memory.lookup.search import search
 from tests.memory.talk import KEY, NOW, stratum
 
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from nezuban_memory.errors import BadInputError
-from nezuban_memory.pruning.orders import find_orders
+from nezuban_memory.pruning.injections import find_orders
 from nezuban_memory.pruning.splitting import METHODS, split_session, split_talk
 from nezuban_memory.pruning.transplant import parse_keep, transplant
 from tests.memory.talk import KEY

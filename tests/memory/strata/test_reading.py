@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from nezuban_memory.strata.adding import template
+from nezuban_memory.saving.adding import template
 from nezuban_memory.strata.catalog import scan_cards
 from nezuban_memory.strata.sections import HEADINGS, split_ruts
 from tests.memory.talk import NOW, START, list_strata, stratum

@@ -8,10 +8,10 @@ import pytest
 from nezuban_memory.backup import backup, restore
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.errors import BadInputError
+from nezuban_memory.saving.adding import add_stratum, import_strata, template
+from nezuban_memory.saving.notes import store_note
 from nezuban_memory.strata import catalog
-from nezuban_memory.strata.adding import add_stratum, import_strata, template
 from nezuban_memory.strata.collation import collate, collation_prompt
-from nezuban_memory.strata.notes import store_note
 from tests.memory.talk import KEY, NOW, stratum
 
 

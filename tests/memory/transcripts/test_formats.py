@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from nezuban_memory.archive.capture import capture
 from nezuban_memory.archive.recall import recall, recent_turns
-from nezuban_memory.archive.stats import get_session
+from nezuban_memory.stats import get_session
 from nezuban_memory.transcripts.formats import READERS, read_entries
 from nezuban_memory.transcripts.records import Reading
 from tests.memory.talk import NOW, SAMPLES, said, write_rows

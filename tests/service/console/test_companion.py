@@ -17,10 +17,10 @@ from nezuban.console.stamps import memory_stamp
 from nezuban.console.words import load_words
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.companion.conversation import history, open_turn
-from nezuban_memory.companion.persona import read_persona, write_persona
 from nezuban_memory.distillation.diary import read_diary
 from nezuban_memory.distillation.profile import read_profile
 from nezuban_memory.distillation.questions import waiting_questions
+from nezuban_memory.persona import read_persona, write_persona
 from tests.memory.distillation.days import first_format, layers, tastes
 from tests.service.console.browsing import ConsoleSite
 from tests.service.console.knowing import add_companion, distil, talked

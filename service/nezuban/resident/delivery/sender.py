@@ -9,7 +9,7 @@ from nezuban.resident.delivery.proof import Proof
 from nezuban.resident.resident import Resident
 from nezuban.resident.watcher import Watcher
 from nezuban_memory.masking import mask
-from nezuban_memory.strata.notes import says_nothing
+from nezuban_memory.saving.notes import says_nothing
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.events import Failure, NotSent, Sent
 from nezuban_supervisor.rollover.judgement import obstacle_to_typing

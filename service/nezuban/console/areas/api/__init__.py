@@ -16,9 +16,9 @@ from nezuban.control.status import Status
 from nezuban.errors import UsageError
 from nezuban.memory import choose_resident, memory_folder
 from nezuban.state.journal import Record
-from nezuban_memory.archive.search import search
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger import candidates
+from nezuban_memory.lookup.search import search
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order
 

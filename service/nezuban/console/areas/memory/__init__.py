@@ -7,10 +7,10 @@ from starlette.responses import Response
 
 from nezuban.console.area import Area, Link, Waiting, is_companion, is_no_companion
 from nezuban.console.visit import Visit, path_of
-from nezuban_memory.archive.search import Hit, search
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger import candidates, confirmed
 from nezuban_memory.ledger.entries import Wording
+from nezuban_memory.lookup.search import Hit, search
 
 _ICON = "M7 4h10v16l-5-4-5 4z"
 _HITS = 30

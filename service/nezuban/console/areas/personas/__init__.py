@@ -7,7 +7,7 @@ from nezuban.console.area import Area, Link
 from nezuban.console.areas.chat import replies
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit, path_of
-from nezuban_memory.companion.persona import write_persona
+from nezuban_memory.persona import write_persona
 
 area = Area(links=[Link("settings", 50, "personas.tab", "/personas")])
 

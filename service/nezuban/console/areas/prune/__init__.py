@@ -7,12 +7,12 @@ from nezuban.console.area import Area, Link
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.tokens import digest
 from nezuban.console.visit import Visit
-from nezuban_memory.archive.stats import list_sessions
 from nezuban_memory.briefing import next_start
 from nezuban_memory.masking import mask
-from nezuban_memory.pruning.orders import find_orders
+from nezuban_memory.pruning.injections import find_orders
 from nezuban_memory.pruning.splitting import METHODS, Split, split_session, split_talk
 from nezuban_memory.pruning.transplant import parse_keep, transplant
+from nezuban_memory.stats import list_sessions
 
 _PAGE = "prune/page.html"
 _SESSIONS = 20

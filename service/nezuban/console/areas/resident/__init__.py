@@ -17,8 +17,8 @@ from nezuban.errors import RefusedError
 from nezuban.notice_texts import Kind
 from nezuban.state.queue import MessageQueue
 from nezuban.tmux_host import tmux_server
-from nezuban_memory.archive.detail import detail
 from nezuban_memory.archive.recall import recall
+from nezuban_memory.lookup.detail import detail
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.rollover.state import Order
 from nezuban_supervisor.tmux.pane import Pane, list_panes

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from nezuban.console.area import Area, Link, is_no_companion
 from nezuban.console.visit import Visit
-from nezuban_memory.strata.adding import add_stratum
+from nezuban_memory.saving.adding import add_stratum
 from nezuban_memory.strata.catalog import scan_cards
 from nezuban_memory.strata.collation import collate, collation_prompt
 from nezuban_memory.strata.reading import get_stratum

@@ -1,0 +1,1 @@
+"""Search all of a memory, and show what was found."""
