@@ -14,7 +14,6 @@ from nezuban_memory.archive.terms import index_text
 from nezuban_memory.database import transaction
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.masking import mask
 
 
 class IndexedText(NamedTuple):
@@ -82,6 +81,8 @@ def write_mark(conn: sqlite3.Connection, kind: str, state: str, note: str) -> No
 
 
 def _index(conn: sqlite3.Connection, identity: tuple[str, str, str], note: IndexedText) -> None:
+    from nezuban_memory.masking import mask  # most searches index nothing
+
     title, body = mask(note.title), mask(note.body)
     cursor = conn.execute(
         "INSERT INTO strata (kind, name, stamp, time, title, body) VALUES (?,?,?,?,?,?)",

@@ -12,10 +12,9 @@ from nezuban_memory.archive.text_index import (
     refresh_texts,
 )
 from nezuban_memory.archive.turns import moment
-from nezuban_memory.distillation.schema import find_row, open_profile
+from nezuban_memory.distillation.schema import find_row, open_profile, profile_path
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.own_words import own_words
 from nezuban_memory.transcripts.records import digest
 
 _LONGEST = 20_000
@@ -51,6 +50,8 @@ def read_entry(folder: MemoryFolder, reference: str) -> DiaryEntry:
 
 
 def edit_entry(folder: MemoryFolder, reference: str, text: str) -> DiaryEntry:
+    from nezuban_memory.own_words import own_words  # every search imports this module
+
     _set(folder, reference, own_words(text, "diary entry", _LONGEST))
     return read_entry(folder, reference)
 
@@ -64,10 +65,8 @@ def refresh_diary(conn: sqlite3.Connection, folder: MemoryFolder) -> int:
     """Index the diary for `search`, and count its entries."""
     notes = {}
     with suppress(MemoryFaultError):  # a damaged profile.db must not stop a search
-        notes = {
-            entry.id: IndexedText(entry.time.timestamp(), "", entry.text)
-            for entry in read_diary(folder)
-        }
+        entries = read_diary(folder) if profile_path(folder).exists() else []
+        notes = {entry.id: IndexedText(entry.time.timestamp(), "", entry.text) for entry in entries}
     stamps = {name: str(digest(*note)) for name, note in notes.items()}
     refresh_texts(conn, "diary", stamps, notes.__getitem__)
     return len(notes)

@@ -1,9 +1,13 @@
-"""One turn with all its detail (L3), a stratum, a carried line, or a ledger or diary entry."""
+"""Show one turn with all its detail (L3), a stratum, a carried line, or a ledger or diary entry.
+
+Each kind's reader is imported when that kind is asked for, since imports are most of the time.
+"""
 
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time, timedelta
+from pathlib import Path
 
 import msgspec
 
@@ -11,14 +15,9 @@ from nezuban_memory.archive.recall import BUDGET
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import parse_period
 from nezuban_memory.archive.turns import find_turn, load_turn, turn_number, unpack
-from nezuban_memory.carry.reading import find_line, read_carried
-from nezuban_memory.distillation.diary import read_entry
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.ledger.texts import ledger_texts
-from nezuban_memory.masking import mask
 from nezuban_memory.strata.files import stratum_files
-from nezuban_memory.strata.reading import read_stratum
 
 _LABEL_ROOM = 40
 _DAYS_BACK = 366
@@ -58,6 +57,8 @@ def detail(folder: MemoryFolder, reference: str, now: datetime, *, budget: int =
     paged = re.fullmatch(r"([^/]+|references/.+)/(\d{1,6})", reference.strip())
     name, page = (paged[1], int(paged[2])) if paged else (reference.strip(), 1)
     if re.fullmatch(r"m\d+|references/.+", name):
+        from nezuban_memory.ledger.texts import ledger_texts
+
         for text in ledger_texts(folder, now=now):
             if text.id == name:
                 parts = [Part("ledger", text.title, text.body)]
@@ -67,14 +68,14 @@ def detail(folder: MemoryFolder, reference: str, now: datetime, *, budget: int =
     if re.fullmatch(r"m\d+", name):
         raise BadInputError(f"cannot show {name}: no confirmed entry has that id. Search again.")
     if re.fullmatch(r"d\d+", name):
+        from nezuban_memory.distillation.diary import read_entry
+
         entry = read_entry(folder, name)
         parts = [Part("diary", "", entry.text)]
         return _page(folder, Detail(entry.id, None, entry.time, ()), parts, page, budget)
     for path in stratum_files(folder):
         if name in {path.name, str(path)} or (name == path.stem and turn_number(name) is None):
-            stratum = read_stratum(folder, path)
-            parts = [Part("stratum", mask(stratum.title), mask(stratum.body))]
-            return _page(folder, Detail(path.name, None, stratum.saved, ()), parts, page, budget)
+            return _page(folder, *_stratum(folder, path), page, budget)
     with open_archive(folder, reading=True) as conn:
         if re.search(r"\d[:：]\d", name):
             number, *others = _turns_at(conn, name, now.astimezone(folder.zone))
@@ -89,8 +90,19 @@ def detail(folder: MemoryFolder, reference: str, now: datetime, *, budget: int =
         return _page(folder, head, _parts(conn, number), page, budget)
 
 
+def _stratum(folder: MemoryFolder, path: Path) -> tuple[Detail, list[Part]]:
+    from nezuban_memory.masking import mask
+    from nezuban_memory.strata.reading import read_stratum
+
+    stratum = read_stratum(folder, path)
+    parts = [Part("stratum", mask(stratum.title), mask(stratum.body))]
+    return Detail(path.name, None, stratum.saved, ()), parts
+
+
 def _carried_line(folder: MemoryFolder, name: str) -> tuple[Detail, list[Part]]:
     """Its text, its closing if it has one, and the strata that have touched it."""
+    from nezuban_memory.carry.reading import find_line, read_carried
+
     carried = read_carried(folder)
     line = find_line(folder, carried, name)
     parts = [Part("carried", line.kind, line.text)]

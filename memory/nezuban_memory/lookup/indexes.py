@@ -1,17 +1,17 @@
-"""Bring the search index up to date with the strata and their carried lines."""
+"""Bring the search index up to date with the strata and their carried lines.
+
+Most searches find nothing changed, so what parses a stratum is imported only when one has.
+"""
 
 import sqlite3
 from datetime import datetime, time
 from typing import Literal, NamedTuple
 
 from nezuban_memory.archive.text_index import IndexedText, read_mark, refresh_texts, write_mark
-from nezuban_memory.carry.records import wording
 from nezuban_memory.distillation.diary import reindex_diary
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger.texts import reindex_ledger
-from nezuban_memory.masking import mask
 from nezuban_memory.strata.files import stratum_stamps
-from nezuban_memory.strata.reading import read_stratum
 from nezuban_memory.transcripts.records import digest
 
 CARRIED_PREFIX = "carried/"  # names are unique, and c3 is also a candidate's
@@ -34,6 +34,8 @@ def refresh_strata(conn: sqlite3.Connection, folder: MemoryFolder) -> None:
     """Index the strata that were added or edited, and drop those that are gone."""
 
     def read(name: str) -> IndexedText:
+        from nezuban_memory.strata.reading import read_stratum
+
         stratum = read_stratum(folder, folder.strata / name)
         return IndexedText(stratum.saved.timestamp(), stratum.title, stratum.body, stratum.tags)
 
@@ -51,6 +53,7 @@ def refresh_carried(conn: sqlite3.Connection, folder: MemoryFolder) -> CarriedBu
     if note := read_mark(conn, "carried", state):
         return CarriedBullets(*note.split("\n", 1))
     from nezuban_memory.carry.reading import read_carried
+    from nezuban_memory.masking import mask
 
     refresh_strata(conn, folder)
     notes = {}
@@ -69,6 +72,8 @@ def refresh_carried(conn: sqlite3.Connection, folder: MemoryFolder) -> CarriedBu
 
 
 def _wording_hash(text: str) -> str:
+    from nezuban_memory.carry.records import wording
+
     return f"{digest(wording(text)) & 0xFFFFFFFFFF:010x}"
 
 

@@ -1,12 +1,15 @@
-"""Plain text for what the archive hands out, the same for a person and for an agent."""
+"""Write the results of `recall`, `detail` and `search` as text, for a person or an agent."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from nezuban_memory.archive.recall import Recalled
 from nezuban_memory.controls import without_controls
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.lookup.detail import Detail
-from nezuban_memory.lookup.search import Hit
+
+if TYPE_CHECKING:  # `recall` needs neither
+    from nezuban_memory.lookup.detail import Detail
+    from nezuban_memory.lookup.search import Hit
 
 
 def render_recall(folder: MemoryFolder, recalled: Recalled) -> str:
@@ -34,7 +37,7 @@ def render_recall(folder: MemoryFolder, recalled: Recalled) -> str:
     return _plain(lines)
 
 
-def render_detail(detail: Detail) -> str:
+def render_detail(detail: "Detail") -> str:
     lines = [f"{detail.id} {detail.time:%Y-%m-%d %H:%M}"]
     if detail.session:
         lines.append(f"Session {detail.session}")
@@ -50,7 +53,7 @@ def render_detail(detail: Detail) -> str:
     return _plain(lines)
 
 
-def render_hits(folder: MemoryFolder, hits: Sequence[Hit]) -> str:
+def render_hits(folder: MemoryFolder, hits: Sequence["Hit"]) -> str:
     if not hits:
         return "No hits."
     lines = []

@@ -10,7 +10,7 @@ from tests.memory.talk import KEY, NOW, list_strata
 
 KILL_AT_NTH_FILE_OPERATION = """
 import itertools, tempfile, yaml
-from nezuban_memory.strata.notes import store_note
+from nezuban_memory.saving.notes import store_note
 steps = itertools.count()
 def audit(event, arguments):
     if event in {"open", "os.link", "os.remove"} and next(steps) == int(sys.argv[2]):
