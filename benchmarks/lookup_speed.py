@@ -1,8 +1,10 @@
 """How long `recall`, `detail`, `search` and a hook take, from the start of a process to its end.
 
-    uv run python benchmarks/lookup_speed.py [--turns N] [--home DIR]
+    uv run python benchmarks/lookup_speed.py [--turns N] [--runs N] [--home DIR] [--against PROGRAM]
 
 The turns are those of archive_speed.py. With --home the archive is kept there for the next run.
+--against names the `nezuban` program of another installation. It gets a home of its own with the
+same turns, and the two are run alternately, so that the machine's load falls on both alike.
 """
 
 import argparse
@@ -15,50 +17,70 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from archive_speed import Talk
 
 from nezuban.home import own_command
 
-RUNS = 15
+
+class Call(NamedTuple):
+    """One process to time."""
+
+    command: list[str]
+    env: dict[str, str]
+    text: str = ""
 
 
-def fill(home, env, talk, turns):
-    (home / "config.toml").write_text('[residents.bench]\nagent = "none"\n')
-    transcript = home / "many.jsonl"
-    with transcript.open("w") as file:
-        file.writelines(talk.turn(tool_calls=1, output=300) for _ in range(turns))
-    subprocess.run([*own_command(), "import", transcript], env=env, check=True)
-    transcript.unlink()
+class Installation(NamedTuple):
+    """A `nezuban` program, and the home that only it uses."""
+
+    command: list[str]
+    home: Path
+
+    @property
+    def env(self):
+        return {
+            "HOME": str(self.home),
+            "NEZUBAN_HOME": str(self.home),
+            "PATH": os.defpath,
+            "PYTHONPYCACHEPREFIX": str(self.home / "bytecode"),  # its own files stay as they are
+        }
+
+    def run(self, *arguments):
+        return subprocess.check_output([*self.command, *arguments], env=self.env)
+
+    def fill(self, turns):
+        """Import the turns unless the home has an archive, and count those that it has."""
+        if not (self.home / "residents" / "bench" / "archive.db").exists():
+            self.home.mkdir(exist_ok=True)
+            (self.home / "config.toml").write_text('[residents.bench]\nagent = "none"\n')
+            talk, transcript = Talk(), self.home / "many.jsonl"
+            with transcript.open("w") as file:
+                file.writelines(talk.turn(tool_calls=1, output=300) for _ in range(turns))
+            self.run("import", transcript)
+            transcript.unlink()
+        return json.loads(self.run("stats", "--json", "--limit", "1"))["totals"]["turns"]
+
+    def calls(self, lookups):
+        self.run("hooks", "install", "claude")
+        settings = json.loads((self.home / ".claude" / "settings.json").read_text())
+        hook = ["/bin/sh", "-c", settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]]
+        event = json.dumps({"session_id": "bench", "cwd": str(self.home), "prompt": "hello"})
+        inside = {**self.env, "NEZUBAN_RESIDENT": "bench"}
+        return {
+            name: Call([*self.command, *arguments, "-r", "bench"], self.env)
+            for name, arguments in lookups.items()
+        } | {
+            "prompt hook": Call(hook, self.env, event),
+            "prompt hook, inside a resident": Call(hook, inside, event),
+        }
 
 
-def processor_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def measure(name, command, env, text=""):
-    """The first run compiles bytecode and warms the disk's cache, and is not counted."""
-    walls, processors = [], []
-    for _ in range(RUNS + 1):
-        started, used = time.perf_counter(), processor_seconds()
-        subprocess.run(command, env=env, input=text.encode(), check=True, stdout=subprocess.PIPE)
-        walls.append(time.perf_counter() - started)
-        processors.append(processor_seconds() - used)
-    wall, processor = (median(times[1:]) * 1000 for times in (walls, processors))
-    print(f"{name}: {wall:.0f} ms ({processor:.0f} ms of processor time)")
-
-
-def measure_all(home, turns):
-    env = {"HOME": str(home), "NEZUBAN_HOME": str(home), "PATH": os.defpath}
-    talk, nezuban = Talk(), own_command()
-    if not (home / "residents" / "bench" / "archive.db").exists():
-        fill(home, env, talk, turns)
-    report = subprocess.check_output([*nezuban, "stats", "--json", "--limit", "1"], env=env)
-    turns = json.loads(report)["totals"]["turns"]
-    print(f"{turns:,} turns, median of {RUNS}")
+def lookups_of(turns):
+    talk = Talk()
     mixed = [talk.words[n] for n in (0, 3, 20, 90, 400, 700, 2000, 9000)]
-    commands = {
+    return {
         "recall": ["recall"],
         "recall, word for word": ["recall", "--level", "l2"],
         "detail, by id": ["detail", f"t{turns // 2 + 1}"],
@@ -68,29 +90,63 @@ def measure_all(home, turns):
         "search, eight mixed words": ["search", *mixed],
         "search, Japanese": ["search", "".join(talk.kanji[n] for n in (0, 5, 60, 900))],
     }
-    measure("Python alone", [sys.executable, "-c", ""], env)
-    for name, arguments in commands.items():
-        measure(name, [*nezuban, *arguments, "-r", "bench"], env)
-    subprocess.check_output([*nezuban, "hooks", "install", "claude"], env=env)
-    settings = json.loads((home / ".claude" / "settings.json").read_text())
-    hook = ["/bin/sh", "-c", settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]]
-    event = json.dumps({"session_id": "bench", "cwd": str(home), "prompt": "hello"})
-    measure("prompt hook", hook, env, event)
-    measure("prompt hook, inside a resident", hook, {**env, "NEZUBAN_RESIDENT": "bench"}, event)
+
+
+def processor_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def milliseconds(call):
+    """By the wall clock, and of processor time."""
+    started, used = time.perf_counter(), processor_seconds()
+    subprocess.run(
+        call.command, env=call.env, input=call.text.encode(), check=True, stdout=subprocess.PIPE
+    )
+    return (time.perf_counter() - started) * 1000, (processor_seconds() - used) * 1000
+
+
+def measure(name, calls, runs):
+    """The first round compiles bytecode and warms the disk's cache, and is not counted."""
+    rounds = [[milliseconds(call) for call in calls] for _ in range(runs + 1)][1:]
+    (wall, processor), *others = (
+        map(median, zip(*times, strict=True)) for times in zip(*rounds, strict=True)
+    )
+    line = f"{name}: {wall:.0f} ms ({processor:.0f} ms of processor time)"
+    for other_wall, other_processor in others:
+        line += f", against {other_wall:.0f} ({other_processor:.0f})"
+        line += f": ratio {wall / other_wall:.2f} ({processor / other_processor:.2f})"
+    print(line)
+
+
+def measure_all(installations, turns, runs):
+    turns = installations[0].fill(turns)
+    if any(other.fill(turns) != turns for other in installations[1:]):
+        sys.exit("The two homes hold different numbers of turns. Name a new folder.")
+    print(f"{turns:,} turns, median of {runs}")
+    measure("Python alone", [Call([sys.executable, "-c", ""], installations[0].env)], runs)
+    lookups = lookups_of(turns)
+    calls = [installation.calls(lookups) for installation in installations]
+    for name in calls[0]:
+        measure(name, [each[name] for each in calls], runs)
     print(f"load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=100_000)
+    parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--home", type=Path)
+    parser.add_argument("--against", type=Path, metavar="PROGRAM")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         home = (options.home or Path(scratch)).resolve()
         if (home / "config.toml").exists() and not (home / "residents" / "bench").exists():
             parser.error(f"{home} is a home in use. Name a new folder.")
-        home.mkdir(exist_ok=True)
-        measure_all(home, options.turns)
+        installations = [Installation(own_command(), home)]
+        if options.against:
+            installations.append(Installation([str(options.against.absolute())], home / "against"))
+        measure_all(installations, options.turns, options.runs)
 
 
 if __name__ == "__main__":
