@@ -10,16 +10,16 @@ from pathlib import Path
 
 import msgspec
 
+from nezuban_common.agents.known import AGENTS
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_bytes, write_atomic
 from nezuban_memory.folder import MemoryFolder
 
-# Where agents move a transcript to: how many folders up from it, and the way down from there.
-_MOVES = (
-    (1, "*/{}"),  # Claude Code, when it enters or leaves a worktree
-    (4, "archived_sessions/{}"),  # Codex, when a session is archived
-    (2, "*/chats/{}"),  # Gemini CLI, when it renames a project's folder
-)
+_MOVES = [
+    agent.transcripts.moves_to
+    for agent in AGENTS.values()
+    if agent.transcripts and agent.transcripts.moves_to
+]
 
 
 def read_list(folder: MemoryFolder) -> dict[Path, int]:

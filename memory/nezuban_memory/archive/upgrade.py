@@ -6,9 +6,10 @@ which they were stored, so its id still leads to them; only a turn of nezuban's 
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from nezuban_common.agents.known import describe_agent
 from nezuban_memory.archive.store import extracted_key, index_turns
 from nezuban_memory.archive.summary import summarise
 from nezuban_memory.archive.tool_index import drop_tools
@@ -16,8 +17,9 @@ from nezuban_memory.archive.turns import load_messages, pack, unpack
 from nezuban_memory.database import transaction
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.marks import is_ours
-from nezuban_memory.transcripts import typed
-from nezuban_memory.transcripts.records import Kind
+from nezuban_memory.transcripts.formats import READERS
+from nezuban_memory.transcripts.records import Entry, Kind
+from nezuban_memory.transcripts.typed import as_typed
 
 _CANDIDATES = """
     SELECT entries.id, key, kind, entries.name, entries.time, layer, body, turn, agent, cwd
@@ -64,14 +66,16 @@ def _find(conn: sqlite3.Connection) -> Iterator[tuple[int, _Found]]:
 
 def _words_in(agent: str, cwd: str, kind: str, name: str, text: str) -> str:
     if kind == Kind.PERSON:
-        return typed.as_typed(text, agent, cwd, first_release=True)
-    if agent == "claude" and kind == Kind.TOOL_RESULT:
-        return typed.rejection_words(text) or typed.claude_answers(text)
-    if agent == "claude":
-        return typed.command_words(text) or typed.channel_words(text)
-    if kind != Kind.TOOL_RESULT:
-        return ""
-    return typed.codex_answers(text) if agent == "codex" else typed.gemini_answers(name, text)
+        return as_typed(text, agent, cwd, first_release=True)
+    # Only the readers that find words in such entries have this function.
+    find: Callable[[Entry], str] | None = getattr(READERS.get(agent), "archived_words", None)
+    return find(Entry(Kind(kind), text, name)) if find else ""
+
+
+def _can_move(agent: str) -> bool:
+    """Entries without ids are known by their turn, and so must stay in it."""
+    transcripts = describe_agent(agent).transcripts
+    return transcripts is not None and transcripts.has_ids
 
 
 def _correct(conn: sqlite3.Connection, turn: int, all_found: list[_Found]) -> None:
@@ -82,7 +86,7 @@ def _correct(conn: sqlite3.Connection, turn: int, all_found: list[_Found]) -> No
         if found.kind == Kind.PERSON:
             body = found.words if found.layer == 2 else pack(found.words)
             conn.execute("UPDATE entries SET body = ? WHERE id = ?", (body, found.entry))
-        elif not (ours and found.agent == "codex"):  # without ids, its entries cannot move
+        elif not ours or _can_move(found.agent):
             extracts[found.entry] = found
     if ours and not extracts:
         return

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from nezuban_common.agents.known import CLAUDE
 from nezuban_memory.engines.programs import ProgramEngine
 from nezuban_memory.engines.protocol import Ending, Request, Stream
 from nezuban_memory.transcripts.content import count_of, object_of, text_of
@@ -23,7 +24,7 @@ class ClaudeEngine(ProgramEngine):
 
     def arguments(self, instructions: Path) -> list[str]:
         model = [f"--model={self.settings.model}"] if self.settings.model else []
-        command = self.settings.command or ("claude",)
+        command = self.settings.command or (CLAUDE.program,)
         return [*command, *_FLAGS, *model, "--system-prompt-file", str(instructions)]
 
     def prompt(self, request: Request) -> str:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from nezuban_common.agents.known import CODEX
 from nezuban_memory.engines.programs import ProgramEngine
 from nezuban_memory.engines.protocol import Ending, Stream
 from nezuban_memory.transcripts.content import count_of, object_of, text_of
@@ -22,7 +23,7 @@ class CodexEngine(ProgramEngine):
     """Uses the login that Codex already has. Its reply comes in one piece."""
 
     def arguments(self, instructions: Path) -> list[str]:
-        command = list(self.settings.command or ("codex",))
+        command = list(self.settings.command or (CODEX.program,))
         if "exec" not in command:
             command.append("exec")
         if self.settings.model:

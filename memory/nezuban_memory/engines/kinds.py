@@ -1,7 +1,8 @@
-"""The engine that a table describes."""
+"""Makes the engine that an [engines.NAME] table describes."""
 
-from nezuban_memory.engines.claude import ClaudeEngine
-from nezuban_memory.engines.codex import CodexEngine
+from pkgutil import resolve_name
+
+from nezuban_common.agents.known import describe_agent
 from nezuban_memory.engines.ollama import OllamaEngine
 from nezuban_memory.engines.openai import OpenAIEngine
 from nezuban_memory.engines.protocol import Engine
@@ -9,6 +10,7 @@ from nezuban_memory.engines.settings import EngineSettings
 
 
 def make_engine(name: str, settings: EngineSettings) -> Engine:
-    if settings.is_program:
-        return (ClaudeEngine if settings.kind == "claude" else CodexEngine)(name, settings)
+    if program := describe_agent(settings.kind).engine:
+        engine: Engine = resolve_name(program)(name, settings)
+        return engine
     return (OllamaEngine if settings.kind == "ollama" else OpenAIEngine)(name, settings)

@@ -2,9 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Struct
+
+from nezuban_common.agents.known import AGENTS
 
 # The config's reader goes by these labels.
 Duration = Annotated[float, "duration"]
@@ -12,15 +14,21 @@ Fraction = Annotated[float, "share"]
 ZeroOrMore = Annotated[int, "zero or more"]
 
 KEY_PREFIX = "NEZUBAN_"  # variables with this prefix never reach tmux or an agent
-_CONTEXTS = {"ollama": 8192, "openai": 8192, "claude": 100_000, "codex": 100_000}
+_PROGRAMS = tuple(agent.name for agent in AGENTS.values() if agent.engine)
+_SERVED_CONTEXT, _PROGRAM_CONTEXT = 8192, 100_000  # the defaults of `context`
 _LEAST_INPUT = 1000
 _URL = re.compile(r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/[^\s?#]*)?", re.IGNORECASE)
+
+if TYPE_CHECKING:  # a type checker cannot follow a computed Literal
+    _Kind = str
+else:
+    _Kind = Literal[("ollama", "openai", *_PROGRAMS)]
 
 
 class EngineSettings(Struct, frozen=True, kw_only=True):
     """How to reach one model. `context` and `reply_tokens` count tokens."""
 
-    kind: Literal["ollama", "openai", "claude", "codex"]
+    kind: _Kind
     model: str = ""
     url: str = ""
     key_env: str = ""
@@ -36,11 +44,11 @@ class EngineSettings(Struct, frozen=True, kw_only=True):
 
     @property
     def window(self) -> int:
-        return self.context or _CONTEXTS[self.kind]
+        return self.context or (_PROGRAM_CONTEXT if self.is_program else _SERVED_CONTEXT)
 
     @property
     def is_program(self) -> bool:
-        return self.kind in {"claude", "codex"}
+        return self.kind in _PROGRAMS
 
     def fault(self) -> str | None:
         """What is wrong with the table. No value is quoted, as one may be a pasted key."""

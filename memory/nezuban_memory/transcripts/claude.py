@@ -16,7 +16,7 @@ from nezuban_memory.transcripts.content import (
     without_injected,
 )
 from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading, Row
-from nezuban_memory.transcripts.typed import channel_words, command_words, rejection_words
+from nezuban_memory.transcripts.typed import channel_words, without_paste_tags
 
 _INJECTED = frozenset({"system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"})
 _EVENTS = ("<command-name>", "<command-message>", "<task-notification>", "<bash-input>")
@@ -32,6 +32,25 @@ _OPENING_TAG = re.compile(r"\s*<([a-z-]{1,40})>(?!\n)")
 _QUOTED_NOTICE = re.compile(r"\s*\[Request interrupted by user[^]]{0,40}\]\s*\S")
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _UUID_LENGTH = 32
+_COMMAND = re.compile(r"<command-name>(/[^<\s]{1,200})</command-name>")
+_UNKNOWN_COMMAND = "Args from unknown skill: "
+# Their argument is a setting's value or a name from a list.
+_SETTINGS = re.compile(
+    r"/(?:add-dir|color|config|effort|export|fast|mcp|model|output-style|permissions|plugin"
+    r"|resume|theme)"
+)
+_REJECTION = re.compile(
+    r"(?:The user doesn't want to proceed with this tool use"
+    r"|Permission for this tool use was denied)"
+    r"\.[^\n]{0,200}[Tt]he user said:\n(.*?)(?:\n\n(?:Note: The user's next|<system-reminder>).*)?",
+    re.DOTALL,
+)
+_ANSWERED = re.compile(
+    r"(?:User has answered your questions|Your questions have been answered|The user answered): "
+    r'(".*")\. (?:You can now continue|Read the answers carefully)',
+    re.DOTALL,
+)
+_ANSWER = re.compile(r'"="(.*?)(?:", "(?=[^\n]{0,2000}?"=")|"?\Z)', re.DOTALL)
 
 
 def recognises(row: Row) -> bool:
@@ -98,7 +117,7 @@ def _entries(row: Row, kind: str) -> Iterator[Entry]:
     elif kind == "system":
         text, name = text_of(row.get("content")), text_of(row.get("subtype"))
         # A command that is recorded here starts no turn, and may be typed while one runs.
-        yield Entry(Kind.SYSTEM, text, name, mid_turn=True, typed=command_words(text))
+        yield Entry(Kind.SYSTEM, text, name, mid_turn=True, typed=_command_words(text))
     elif kind in {"tool_use", "tool_result"}:
         yield from read_content(row, Kind.SYSTEM)
 
@@ -122,7 +141,7 @@ def _said(content: object, *, by_person: bool) -> Iterator[Entry]:
             yield entry
         elif opening.startswith(_EVENTS):
             yield Entry(
-                Kind.EVENT, entry.text, typed=command_words(entry.text) if by_person else ""
+                Kind.EVENT, entry.text, typed=_command_words(entry.text) if by_person else ""
             )
         elif opening.startswith(_NOTICES) or not by_person:
             yield Entry(Kind.SYSTEM, entry.text, typed=channel_words(entry.text))
@@ -145,7 +164,7 @@ def _typed_at_dialog(row: Row, content: object, result: Entry) -> str:
         return "\n".join(filter(None, map(text_of, answers)))
     blocks = map(object_of, list_of(content))
     failed = any(each.get("is_error") and each.get("tool_use_id") == result.call for each in blocks)
-    return rejection_words(result.text) if failed else ""
+    return _rejection_words(result.text) if failed else ""
 
 
 def _attachment(row: Row) -> Iterator[Entry]:
@@ -159,3 +178,37 @@ def _attachment(row: Row) -> Iterator[Entry]:
         hooked = dumped(attachment) if name.startswith("hook_") else ""
         ours = any(mark in hooked for mark in ("SessionStart", BRIEFING_PREFIX, BACKGROUND_PREFIX))
         yield Entry(Kind.SYSTEM, "\n".join(shown) or dumped(attachment), name, ours=ours)
+
+
+def _command_words(text: str) -> str:
+    """A Claude Code command as it was typed. A built-in one counts only if it was given words."""
+    if text.startswith(_UNKNOWN_COMMAND):
+        return text.removeprefix(_UNKNOWN_COMMAND)
+    head, _, rest = text.lstrip().partition("<command-args>")
+    name = _COMMAND.search(head) if head.startswith("<command-") else None
+    if name is None:
+        return ""
+    arguments = rest.rsplit("</command-args>", 1)[0].strip()
+    built_in = name.start() == 0  # for a prompt or a skill, <command-message> comes first
+    if built_in and (not arguments or _SETTINGS.fullmatch(name[1])):
+        return ""
+    return f"{name[1]} {without_paste_tags(arguments)}".rstrip()
+
+
+def _rejection_words(result: str) -> str:
+    """What was typed while rejecting a tool call or a plan of Claude Code's."""
+    found = _REJECTION.fullmatch(result)
+    return found[1] if found else ""
+
+
+def _answers(result: str) -> str:
+    """The answers to Claude Code's questions, where only the tool's result is at hand."""
+    found = _ANSWERED.match(result)
+    return "\n".join(_ANSWER.findall(found[1])) if found else ""
+
+
+def archived_words(entry: Entry) -> str:
+    """The person's words in an entry that 0.1.0 archived as detail, or nothing."""
+    if entry.kind is Kind.TOOL_RESULT:
+        return _rejection_words(entry.text) or _answers(entry.text)
+    return _command_words(entry.text) or channel_words(entry.text)

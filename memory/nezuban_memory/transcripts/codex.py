@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import msgspec
 from msgspec.structs import replace
 
 from nezuban_memory.transcripts.content import (
@@ -17,7 +18,6 @@ from nezuban_memory.transcripts.content import (
     without_injected,
 )
 from nezuban_memory.transcripts.records import Entry, Kind, Reading, Row, digest
-from nezuban_memory.transcripts.typed import codex_answers
 
 _ENVELOPES = frozenset({"session_meta", "response_item", "event_msg", "turn_context", "compacted"})
 _INJECTED = frozenset(
@@ -41,6 +41,14 @@ _SPEAKERS = {
     "AgentMessage": Kind.AGENT,
 }
 _REMEMBERED = 8
+
+
+class _Answer(msgspec.Struct, forbid_unknown_fields=True):
+    answers: list[str]
+
+
+class _Answers(msgspec.Struct, forbid_unknown_fields=True):
+    answers: dict[str, _Answer]
 
 
 def recognises(row: Row) -> bool:
@@ -78,7 +86,7 @@ def _item(item: Row, reading: Reading) -> Iterator[Entry]:
     elif kind.endswith("_call"):
         yield tool_call(item)
     elif kind.endswith(("_output", "_result")):
-        yield from (replace(each, typed=codex_answers(each.text)) for each in tool_result(item))
+        yield from (replace(each, typed=_answers(each.text)) for each in tool_result(item))
 
 
 def _event(event: Row, reading: Reading) -> Iterator[Entry]:
@@ -125,3 +133,20 @@ def _is_copy(text: str, speaker: Kind, channel: str, reading: Reading) -> bool:
     run = [pair for pair in reading.repeats.items() if pair[0].startswith(speaker)]
     reading.repeats = {**dict(run[-_REMEMBERED:]), key: [channel]}
     return False
+
+
+def _answers(result: str) -> str:
+    """The answers to Codex's questions, and the notes typed beside them."""
+    try:
+        questions = msgspec.json.decode(result, type=_Answers).answers.values()
+    except msgspec.DecodeError:
+        return ""
+    answers = (answer for question in questions for answer in question.answers)
+    return "\n".join(
+        each.removeprefix("user_note: ") for each in answers if each != "None of the above"
+    )
+
+
+def archived_words(entry: Entry) -> str:
+    """The person's words in an entry that 0.1.0 archived as detail, or nothing."""
+    return _answers(entry.text) if entry.kind is Kind.TOOL_RESULT else ""

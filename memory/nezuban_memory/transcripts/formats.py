@@ -3,13 +3,14 @@
 import itertools
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO, Protocol, cast
 
 from msgspec.structs import replace
 
+from nezuban_common.agents.known import AGENTS
 from nezuban_memory.prompts.marks import is_ours
-from nezuban_memory.transcripts import claude, codex, cursor, gemini, grok
 from nezuban_memory.transcripts.content import first, time_of
 from nezuban_memory.transcripts.lines import read_lines
 from nezuban_memory.transcripts.records import Entry, Kind, Reading, Row, entry_hash
@@ -23,14 +24,9 @@ class Reader(Protocol):
     def read_row(self, row: Row, reading: Reading) -> Iterator[Entry]: ...
 
 
-# The loosest test comes last.
-READERS: dict[str, Reader] = {
-    "claude": claude,
-    "codex": codex,
-    "gemini": gemini,
-    "cursor": cursor,
-    "grok": grok,
-}
+_FORMATS = {name: agent.transcripts for name, agent in AGENTS.items() if agent.transcripts}
+READERS = {name: cast("Reader", import_module(each.reader)) for name, each in _FORMATS.items()}
+_FIXED_STEMS = {each.fixed_stem for each in _FORMATS.values()}
 
 _LINES_TO_DETECT = 500
 _OUR_COMMAND = re.compile(
@@ -48,9 +44,7 @@ def begin_reading(path: Path, file: BinaryIO) -> Reading | None:
         for row in line.rows or ():
             for agent, reader in READERS.items():
                 if reader.recognises(row):
-                    named = (
-                        path.absolute().parent.name if path.stem == "chat_history" else path.stem
-                    )
+                    named = path.absolute().parent.name if path.stem in _FIXED_STEMS else path.stem
                     return Reading(agent, named.encode(errors="replace").decode())
     return None
 

@@ -3,8 +3,10 @@
 A message is appended again, under the same id, each time that it changes.
 """
 
+import re
 from collections.abc import Iterator
 
+import msgspec
 from msgspec.structs import replace
 
 from nezuban_memory.transcripts.content import (
@@ -18,11 +20,15 @@ from nezuban_memory.transcripts.content import (
     without_injected,
 )
 from nezuban_memory.transcripts.records import Entry, Kind, Reading, Row, digest
-from nezuban_memory.transcripts.typed import gemini_answers
 
 _INJECTED = frozenset({"session_context", "hook_context", "state_snapshot"})
 _POSING = ("- **Workspace Directories:**", "This is the Gemini CLI. We are setting up")
 _SPEAKERS = {"user": Kind.PERSON, "gemini": Kind.AGENT}
+_PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*)\n\nThe plan is stored", re.DOTALL)
+
+
+class _Answers(msgspec.Struct):
+    answers: dict[str, str]
 
 
 def recognises(row: Row) -> bool:
@@ -87,7 +93,7 @@ def _parts(content: object, speaker: Kind) -> Iterator[Entry]:
             yield tool_call(object_of(block["functionCall"]))
         elif answer := object_of(block.get("functionResponse")):
             for entry in tool_result({**answer, **object_of(answer.get("response"))}):
-                yield replace(entry, typed=gemini_answers(entry.name, entry.text))
+                yield replace(entry, typed=_answers(entry.name, entry.text))
         else:
             yield from without_injected(read_content(part, speaker), _INJECTED)
 
@@ -97,3 +103,20 @@ def _growth(message: str, text: str, reading: Reading) -> str:
     length, known = reading.repeats.get(message, ("0", ""))
     reading.repeats = {message: [str(len(text)), str(digest(text))]} if message else {}
     return text[int(length) :] if str(digest(text[: int(length)])) == known else text
+
+
+def _answers(tool: str, result: str) -> str:
+    """The answers to Gemini CLI's questions, or the feedback on its plan."""
+    if tool == "exit_plan_mode" and (found := _PLAN_FEEDBACK.match(result)):
+        return found[1]
+    if tool != "ask_user":
+        return ""
+    try:
+        return "\n".join(msgspec.json.decode(result, type=_Answers).answers.values())
+    except msgspec.DecodeError:
+        return ""
+
+
+def archived_words(entry: Entry) -> str:
+    """The person's words in an entry that 0.1.0 archived as detail, or nothing."""
+    return _answers(entry.name, entry.text) if entry.kind is Kind.TOOL_RESULT else ""

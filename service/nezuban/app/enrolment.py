@@ -15,16 +15,19 @@ from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban.resident.launcher import check_startable
 from nezuban.resident.placement import prepare
+from nezuban_common.agents.known import AGENTS, describe_agent
 from nezuban_supervisor.screen.rules import known_agents
-
-_PREFERRED = ("claude", "codex", "gemini", "opencode")
 
 
 def find_agent() -> str:
-    if agent := next(filter(shutil.which, _PREFERRED), None):
-        return agent
+    """The first built-in agent that can be a resident and is installed."""
+    ruled = known_agents()
+    agents = [agent for agent in AGENTS.values() if agent.program and agent.name in ruled]
+    for agent in agents:
+        if shutil.which(agent.program):
+            return agent.name
     raise UsageError(
-        f"cannot find an agent: none of {', '.join(_PREFERRED)} is on PATH. "
+        f"cannot find an agent: none of {', '.join(agent.program for agent in agents)} is on PATH. "
         "Install one, or see a night without one: `nezuban demo`."
     )
 
@@ -59,9 +62,9 @@ def enrol(home: Home, name: str, settings: ResidentConfig) -> Config:
         )
     table: dict[str, object] = {"agent": settings.agent}
     if settings.has_pane:
-        if settings.agent == "generic":
+        if describe_agent(settings.agent).needs_screen_rules:
             raise UsageError(
-                f"a generic resident needs screen rules, so write it in {home.config}. "
+                f"a {settings.agent} resident needs screen rules, so write it in {home.config}. "
                 "docs/agents.md has an example."
             )
         if settings.dir and not settings.dir.is_dir():

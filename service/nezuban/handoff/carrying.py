@@ -80,11 +80,11 @@ def detail_text(home: Home, session: HookedSession, reference: str, room: int) -
 
 
 def _fitted(host: Host, room: int, compose: Callable[[int], str]) -> str:
-    """Codex counts bytes, of which Japanese takes three a character."""
+    """Compose a text that fits the room. In bytes, Japanese takes three a character."""
     budget = room
     while True:
         text = BRIEFING_PREFIX + compose(budget)
-        size = len(text.encode(errors="replace")) if host.name == "codex" else units(text)
+        size = len(text.encode(errors="replace")) if host.hooks.counts_bytes else units(text)
         if size <= room or budget < 1000:
             return text
         budget = budget * 9 // 10

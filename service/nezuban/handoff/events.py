@@ -1,4 +1,4 @@
-"""What a host tells a hook, and the form in which it takes an answer."""
+"""Reads the event that a host gives a hook, and writes the answer in that host's form."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nezuban.errors import NezubanError
-from nezuban.handoff.hosts import Host, Moment
+from nezuban.handoff.hosts import HOSTS, Host, Moment
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +64,7 @@ def read_event(host: Host, moment: Moment, data: bytes) -> Event | None:
 
 
 def _sender(fields: dict[str, Any]) -> str | None:
-    if "cursor_version" in fields:
-        return "cursor"
-    return "grok" if "hookEventName" in fields else None
+    return next((name for name, host in HOSTS.items() if host.hooks.own_key in fields), None)
 
 
 def _text(fields: dict[str, Any], *keys: str) -> str:
@@ -82,7 +80,7 @@ def write_answer(event: Event, answer: Answer) -> str:
     if answer == Answer() or event.host.takes_at is None:
         return ""
     fields: dict[str, object]
-    if event.host.name == "cursor":
+    if event.host.hooks.flat:
         stop = {"continue": False, "user_message": answer.notice}
         fields = stop if answer.notice else {"additional_context": answer.context}
     elif answer.notice:

@@ -40,13 +40,14 @@ def _check(root: Node) -> None:
 
 
 def with_hooks(path: Path, text: str, host: Host, script: Path) -> str:
-    if host.name == "cursor" and not jsonc.parse(text).member("version"):
-        text = jsonc.append(text, jsonc.parse(text), 1, "version")
+    version = host.hooks.settings_version
+    if version and not jsonc.parse(text).member("version"):
+        text = jsonc.append(text, jsonc.parse(text), version, "version")
     for moment, event in host.events.items():
         # Without its script, sh exits 2, which would block the person's prompt.
         command = f"{shlex.join(['/bin/sh', str(script), host.name, moment])} || true"
         entry: object = {"hooks": [{"type": "command", "command": command}]}
-        if host.name == "cursor":
+        if host.hooks.flat:
             entry = {"command": command}
         root = jsonc.parse(text)
         hooks = root.member("hooks")

@@ -1,10 +1,13 @@
-"""The programs whose hooks nezuban can use, and how each differs."""
+"""Finds the files of each host: an agent whose description says that it runs hooks."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+
+from nezuban_common.agents.description import Agent, Hooks
+from nezuban_common.agents.known import AGENTS, describe_agent
 
 
 class Moment(StrEnum):
@@ -35,14 +38,17 @@ class Host:
     transcripts: str | None = None
     advice: str = ""
 
+    @property
+    def hooks(self) -> Hooks:
+        """The rest of what its description says of its hooks."""
+        return describe_agent(self.name).hooks or Hooks()
+
     def folder(self, project: Path | None = None) -> Path:
         """Where it keeps its settings for a project, or for the user."""
+        agent = describe_agent(self.name)._replace(folder_variable=self.folder_variable)
         if project:
-            return project / f".{self.name}"
-        moved = os.environ.get(self.folder_variable or "")
-        if moved and self.name != "gemini":  # whose variable stands for HOME, not for its folder
-            return Path(moved).expanduser().absolute()
-        return Path(moved or "~").expanduser().absolute() / f".{self.name}"
+            return project / agent.folder
+        return agent.home_folder({**os.environ, "HOME": "~"}).expanduser().absolute()
 
     def settings_file(self, project: Path | None) -> Path:
         return self.folder(project) / ((project and self.project_settings) or self.settings)
@@ -51,59 +57,20 @@ class Host:
         return self.folder(project) / "commands" / f"{name}{self.command_suffix}"
 
 
-def _events(*names: str) -> dict[Moment, str]:
-    return dict(zip(Moment, names, strict=True))
-
-
-_USUAL = _events("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
-
-HOSTS = {
-    host.name: host
-    for host in (
-        Host(
-            name="claude",
-            title="Claude Code",
-            settings="settings.json",
-            project_settings="settings.local.json",  # our paths hold on this machine alone
-            events=_USUAL,
-            folder_variable="CLAUDE_CONFIG_DIR",
-            project_variable="CLAUDE_PROJECT_DIR",
-            command_suffix=".md",
-        ),
-        Host(
-            name="codex",
-            title="Codex",
-            settings="hooks.json",
-            events=_USUAL,
-            folder_variable="CODEX_HOME",
-            advice="Codex runs them only once you trust them. It asks at its next start.",
-        ),
-        Host(
-            name="gemini",
-            title="Gemini CLI",
-            settings="settings.json",
-            events=_events("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"),
-            folder_variable="GEMINI_CLI_HOME",
-            command_suffix=".toml",
-        ),
-        Host(
-            name="cursor",
-            title="Cursor",
-            settings="hooks.json",
-            events=_events("sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd"),
-            takes_at=Moment.START,
-            command_suffix=".md",
-            transcripts="projects/*/agent-transcripts/{id}/{id}.jsonl",
-        ),
-        Host(
-            name="grok",
-            title="Grok",
-            settings="hooks/nezuban.json",
-            events=_USUAL,
-            folder_variable="GROK_HOME",
-            takes_at=None,
-            transcripts="sessions/*/{id}/chat_history.jsonl",
-            advice="Grok takes no baton. Start it with `nezuban handoff continue --agent grok`.",
-        ),
+def _host(agent: Agent, hooks: Hooks) -> Host:
+    return Host(
+        name=agent.name,
+        title=agent.title,
+        settings=hooks.settings,
+        events=dict(zip(Moment, hooks.events, strict=True)),
+        project_settings=hooks.project_settings,
+        folder_variable=agent.folder_variable,
+        project_variable=hooks.project_variable,
+        takes_at=Moment(hooks.takes_context_at) if hooks.takes_context_at else None,
+        command_suffix=hooks.command_suffix,
+        transcripts=agent.transcripts.pattern if agent.transcripts else None,
+        advice=hooks.advice,
     )
-}
+
+
+HOSTS = {name: _host(agent, agent.hooks) for name, agent in AGENTS.items() if agent.hooks}

@@ -1,4 +1,4 @@
-"""The slash commands: their files, and how a prompt hook knows them."""
+"""Writes the text of our slash commands, and recognises them in a prompt."""
 
 import json
 import re
@@ -29,13 +29,12 @@ NAMES = tuple(_COMMANDS)
 
 def command_text(host: Host, name: str, nezuban: str) -> str:
     description, fallback = _COMMANDS[name]
-    arguments = {"claude": " $ARGUMENTS", "gemini": " {{args}}"}.get(host.name, "")
     # The prefix keeps the prompt, and the reply that retells a turn, out of the archive's words.
-    order = f"{BRIEFING_PREFIX}/nezuban-{name}{arguments}"
+    order = f"{BRIEFING_PREFIX}/nezuban-{name} {host.hooks.command_arguments}".rstrip()
     prompt = f"{order}{_FOR_THE_MODEL} {fallback.format(nezuban=nezuban)}\n"
-    if host.name == "gemini":
+    if host.command_suffix == ".toml":
         return f'description = "{description}"\nprompt = {json.dumps(prompt, ensure_ascii=False)}\n'
-    if host.name == "claude":
+    if host.hooks.command_front_matter:
         return f"---\ndescription: {description}\ndisable-model-invocation: true\n---\n{prompt}"
     return prompt
 

@@ -1,4 +1,4 @@
-"""A session's handoff, and the command that starts a successor with it."""
+"""Composes a session's handoff, and the command that starts a successor with it."""
 
 import re
 import shutil
@@ -13,6 +13,7 @@ from nezuban.handoff.carrying import archive_session
 from nezuban.handoff.register import has_register, open_register
 from nezuban.handoff.relay import HANDED_OVER
 from nezuban.home import Home
+from nezuban_common.agents.known import describe_agent
 from nezuban_memory.archive.recall import recall, recent_turns
 from nezuban_memory.archive.scope import Scope
 from nezuban_memory.archive.turns import Turn
@@ -21,12 +22,6 @@ from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.catalog import briefing_as_prompt
 from nezuban_memory.stats import get_session
 
-# The program, and the option before a first prompt. Any other takes the prompt as its last word.
-_LAUNCHES = {
-    "cursor": ("cursor-agent",),
-    "gemini": ("gemini", "--prompt-interactive"),
-    "opencode": ("opencode", "--prompt"),
-}
 _TURNS = 20
 
 
@@ -80,15 +75,15 @@ def _catch_up(home: Home, folder: MemoryFolder) -> dict[str, str]:
 def successor_command(
     folder: MemoryFolder, handoff: Handoff, agent: str, arguments: Sequence[str]
 ) -> list[str]:
-    name, *option = _LAUNCHES.get(Path(agent).name, (agent,))
-    program = shutil.which(agent if "/" in agent else name)
+    described = describe_agent(Path(agent).name)
+    program = shutil.which(agent if "/" in agent else described.program or agent)
     if program is None:
         raise UsageError(
             f'cannot start "{agent}": it is not on PATH. Install it, or give its whole path.'
         )
     prompt = f"{briefing_as_prompt(folder, handoff.briefing)}\n{HANDED_OVER}{handoff.session}"
     inert = re.sub(r"(?<!\w)@", r"\\@", prompt.replace("\0", ""))  # "@path" attaches a file
-    return [str(Path(program).absolute()), *arguments, *option, inert]
+    return [str(Path(program).absolute()), *arguments, *described.prompt_options, inert]
 
 
 def spend_baton(home: Home, session: str) -> None:

@@ -15,10 +15,10 @@ from nezuban.handoff.projects import project_memory
 from nezuban.handoff.register import HookedSession, has_register, open_register
 from nezuban.handoff.windows import is_open
 from nezuban.home import Home
+from nezuban_common.agents.context_window import usual_window
+from nezuban_common.agents.known import describe_agent
 from nezuban_memory.stats import get_session
 
-# Where neither hook nor transcript gives a window, it is the least of these that holds the tokens.
-_USUAL_WINDOWS = {"claude": (200_000, 1_000_000), "gemini": (1_048_576,)}
 _UNHEARD_SECONDS = 3600  # for a session whose process is not known
 
 
@@ -111,8 +111,8 @@ def _hooked(home: Home, session: HookedSession) -> Row:
     archived = get_session(folder, session.id) if folder.archive.exists() else None
     context = None
     if archived and (tokens := archived.context_tokens):
-        usual = (size for size in _USUAL_WINDOWS.get(session.host, ()) if size >= tokens)
-        window = session.context_window or archived.context_window or next(usual, None)
+        reported = session.context_window or archived.context_window
+        window = reported or usual_window(describe_agent(session.host), tokens)
         context = Context(tokens, window)
     return Row(
         kind="hooked",

@@ -1,6 +1,5 @@
-"""The twin's home: a daemon, tmux server and memory of its own, and no alerts."""
+"""Checks and starts a twin. It has a daemon, tmux server and memory of its own, and no alerts."""
 
-import json
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -11,15 +10,17 @@ from nezuban.control.scratch import dismantle
 from nezuban.errors import RefusedError
 from nezuban.home import Home
 from nezuban.memory import memory_folder
+from nezuban_common.agents.known import AGENTS
 from nezuban_memory.files import make_folder, write_atomic
-from nezuban_supervisor.drivers.base import Placement
+from nezuban_supervisor.drivers.base import Driver, Placement
+from nezuban_supervisor.drivers.registry import driver_class
 
 # With one of these, the twin would talk in the live session's own conversation.
 _RESUMING = frozenset(
     {"--continue", "--resume", "--session", "--session-id", "--session-file", "resume"}
 )
-_RESUMING_SHORT = {"claude": {"-c", "-r"}, "gemini": {"-r"}, "opencode": {"-c", "-s"}}
-_REMOTE = frozenset({"--remote-control", "--rc"})
+_RESUMING_SHORT = {agent.program: agent.short_resume_options for agent in AGENTS.values()}
+_REMOTE = frozenset(option for agent in AGENTS.values() for option in agent.remote_options)
 
 
 def twins_of(home: Home) -> Path:
@@ -30,7 +31,7 @@ def twins_of(home: Home) -> Path:
 def check_separable(name: str, settings: ResidentConfig) -> None:
     resuming = set(_RESUMING)
     for word in settings.command:
-        resuming |= _RESUMING_SHORT.get(Path(word).name, set())  # before it, -c may be a shell's
+        resuming.update(_RESUMING_SHORT.get(Path(word).name, ()))  # before it, -c may be a shell's
         if word.partition("=")[0] in resuming:
             raise RefusedError(
                 f'cannot rehearse {name}: "{word}" in its command would put the twin into an '
@@ -38,17 +39,15 @@ def check_separable(name: str, settings: ResidentConfig) -> None:
             )
 
 
-def check_trusted(home: Home, place: Placement) -> None:
-    """Gemini CLI would ask about the twin's own inbox, where nobody is there to answer."""
-    from nezuban_supervisor.drivers.gemini.config import GeminiConfig
+def check_trusted(home: Home, place: Placement, driver: Driver | None = None) -> None:
+    """Refuse if the agent would ask about the twin's own inbox, where nobody is there to answer.
 
-    config, twins = GeminiConfig(place), twins_of(home)
-    if not config.trusts(twins / place.name):
-        entry = f'{json.dumps(str(twins), ensure_ascii=False)}: "TRUST_FOLDER"'
-        raise RefusedError(
-            f"cannot rehearse {place.name}: Gemini CLI does not trust the twin's own folders. "
-            f"Add {entry} to {config.trust_file}."
-        )
+    Without the resident's `driver`, that of every built-in agent is asked.
+    """
+    drivers = [driver] if driver else [kind(kind.defaults) for kind in map(driver_class, AGENTS)]
+    for each in drivers:
+        if fault := each.trust_fault(place, twins_of(home)):
+            raise RefusedError(f"cannot rehearse {place.name}: {fault}")
 
 
 def start_twin(home: Home, config: Config, name: str, twin: Home) -> None:

@@ -1,1 +1,1 @@
-"""What nezuban knows of each kind of agent: launch, signals and briefing."""
+"""Launches each kind of agent, briefs it, and reads its signals."""

@@ -1,4 +1,4 @@
-"""What every driver is given and must answer. By itself, it drives any program by the pane."""
+"""Drives any program by its pane, and defines what every driver is given and must answer."""
 
 import os
 import re
@@ -155,6 +155,10 @@ class Driver:
             return "\\@" if begins_word and _attaches(place, visible(match[1])) else "@"
 
         return _MENTION.sub(escaped, text)
+
+    def trust_fault(self, place: Placement, folder: Path) -> str | None:  # noqa: ARG002
+        """Why the agent would ask about a twin's folders, which are in `folder`, and the fix."""
+        return None
 
     def first_steps(self, place: Placement) -> list[str]:
         """What the person must do once, by hand, before a night can work."""

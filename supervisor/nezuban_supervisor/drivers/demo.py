@@ -4,6 +4,7 @@ import sys
 
 from msgspec.structs import replace
 
+from nezuban_common.agents.known import DEMO
 from nezuban_supervisor.drivers.base import Driver, Placement
 from nezuban_supervisor.drivers.claude.driver import ClaudeDriver
 from nezuban_supervisor.tmux.typist import Editor
@@ -16,7 +17,7 @@ class DemoDriver(ClaudeDriver):
         ClaudeDriver.defaults,
         command=(sys.executable, "-m", "nezuban_supervisor.stand_in"),
         command_prefixes=("/",),
-        command_words=(),
+        command_words=DEMO.command_words,
     )
 
     def version(self, place: Placement) -> tuple[int, ...]:  # noqa: ARG002

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from nezuban_common.agents.known import CLAUDE
 from nezuban_supervisor.drivers import spool, tail
 from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
 from nezuban_supervisor.drivers.claude import listening
@@ -31,11 +32,11 @@ class ClaudeDriver(Driver):
     """Claude Code 2.0 and 2.1."""
 
     defaults = Traits(
-        command=("claude",),
+        command=(CLAUDE.program,),
         resume=("--resume", "{session}"),
         multiline=True,
         clear="/clear",
-        command_words=("exit", "quit", ":q", ":q!", ":wq", ":wq!"),
+        command_words=CLAUDE.command_words,
     )
     has_remote_control = True
     briefs_by_hooks = True

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from nezuban_common.agents.known import CLAUDE
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.errors import BadSettingError
 
@@ -56,8 +57,7 @@ class RunFiles:
 
 
 def config_folder(place: Placement) -> Path:
-    environment = place.environment
-    return Path(environment.get("CLAUDE_CONFIG_DIR") or f"{environment.get('HOME', '')}/.claude")
+    return CLAUDE.home_folder(place.environment)
 
 
 def hook_script(place: Placement) -> str:

@@ -4,6 +4,7 @@ import os
 import tomllib
 from pathlib import Path
 
+from nezuban_common.agents.known import CODEX
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.options import values_of
 from nezuban_supervisor.drivers.rows import Row, table
@@ -14,8 +15,7 @@ _SYSTEM_FILE = Path("/etc/codex/config.toml")
 
 
 def codex_home(place: Placement) -> Path:
-    environment = place.environment
-    return place.folder / (environment.get("CODEX_HOME") or f"{environment.get('HOME', '')}/.codex")
+    return place.folder / CODEX.home_folder(place.environment)
 
 
 class CodexConfig:
@@ -34,7 +34,7 @@ class CodexConfig:
         # Outside a repository Codex does not ask, and runs read-only until the folder is trusted.
         self.asks_for_trust = self.trust is None and _is_repository(project[0])
         if self.trust == "trusted":  # else a project's settings count for nothing
-            theirs = [folder / ".codex" for folder in project]
+            theirs = [folder / CODEX.folder for folder in project]
             theirs = [folder for folder in theirs if folder != Path(os.path.realpath(home))]
             self._layers = [*own, *(_read(folder / "config.toml") for folder in theirs), *given]
 

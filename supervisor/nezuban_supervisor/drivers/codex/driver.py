@@ -2,6 +2,7 @@
 
 import json
 
+from nezuban_common.agents.known import CODEX
 from nezuban_supervisor.drivers import tail
 from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
 from nezuban_supervisor.drivers.codex.config import CodexConfig, codex_home
@@ -19,12 +20,12 @@ class CodexDriver(Driver):
     """Codex 0.177."""
 
     defaults = Traits(
-        command=("codex",),
+        command=(CODEX.program,),
         args=("--no-daemon",),  # else a turn runs in a shared server, and outlives the pane
         resume=("resume", "{session}"),
         multiline=True,
         clear="/new",
-        command_words=(),
+        command_words=CODEX.command_words,
     )
 
     def __init__(self, traits: Traits) -> None:

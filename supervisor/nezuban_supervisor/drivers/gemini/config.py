@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from nezuban_common.agents.known import GEMINI
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.rows import Row, parse, table
 from nezuban_supervisor.tmux.keyboard import Keyboard, keyboard_with
@@ -20,8 +21,7 @@ _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DO
 
 
 def gemini_home(place: Placement) -> Path:
-    environment = place.environment
-    return Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME", ""), ".gemini")
+    return GEMINI.home_folder(place.environment)
 
 
 def read_json(path: Path) -> Row:
@@ -71,7 +71,7 @@ class GeminiConfig:
             waived = True
         self.workspace_trust = self.trusts(place.folder) if waived is None else waived
         if self.workspace_trust:  # else a project's settings count for nothing
-            self._layers.append(read_json(place.folder / ".gemini" / "settings.json"))
+            self._layers.append(read_json(place.folder / GEMINI.folder / "settings.json"))
 
     def get(self, *keys: str) -> object:
         """The value that wins, or None."""

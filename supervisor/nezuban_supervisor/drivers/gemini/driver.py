@@ -4,6 +4,7 @@ Hooks and MCP servers can be named only in settings files. The two that a variab
 skipped unless root owns them and every folder above them, so there are none for one launch.
 """
 
+import json
 import re
 import shlex
 import shutil
@@ -11,6 +12,7 @@ import time
 import uuid
 from pathlib import Path
 
+from nezuban_common.agents.known import GEMINI
 from nezuban_supervisor.drivers import tail
 from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
 from nezuban_supervisor.drivers.gemini.config import GeminiConfig, gemini_home, read_keyboard
@@ -34,9 +36,10 @@ class GeminiDriver(Driver):
     """Gemini CLI 0.72."""
 
     defaults = Traits(
-        command=("gemini",),
+        command=(GEMINI.program,),
         resume=("--resume", "{session}"),
         multiline=True,
+        command_words=GEMINI.command_words,
     )
 
     def __init__(self, traits: Traits) -> None:
@@ -95,6 +98,15 @@ class GeminiDriver(Driver):
     def escape_mentions(self, place: Placement, text: str) -> str:
         return escape_mentions(text, (place.folder, place.inbox, _context_folder(place)))
 
+    def trust_fault(self, place: Placement, folder: Path) -> str | None:
+        config = GeminiConfig(place)
+        if config.trusts(folder / place.name):
+            return None
+        entry = f'{json.dumps(str(folder), ensure_ascii=False)}: "TRUST_FOLDER"'
+        return (
+            f"Gemini CLI does not trust the twin's own folders. Add {entry} to {config.trust_file}."
+        )
+
     def first_steps(self, place: Placement) -> list[str]:
         config, steps = GeminiConfig(place), super().first_steps(place)
         attach = f"Run `nezuban attach {place.name}`. When Gemini CLI asks whether to trust"
@@ -114,7 +126,7 @@ class GeminiDriver(Driver):
         )
         if place.mcp_command and not config.get("mcpServers", "nezuban"):
             program, *arguments = place.mcp_command
-            add = shlex.join(["gemini", "mcp", "add", "nezuban", program, "--", *arguments])
+            add = shlex.join([GEMINI.program, "mcp", "add", "nezuban", program, "--", *arguments])
             steps.append(f"Give Gemini CLI the memory tools. In {place.folder}, run: {add}")
         return steps
 

@@ -7,6 +7,8 @@ the same reply is written once more with some. Meanwhile the pane's title still 
 import re
 from collections.abc import Iterable, Iterator
 
+from nezuban_common.agents.context_window import window_of_model
+from nezuban_common.agents.known import GEMINI
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.rows import Row, table, time_of
 from nezuban_supervisor.drivers.signals import Signals
@@ -23,7 +25,6 @@ _CAUSES = {
 }
 _AT_ONCE = 0.02  # a later stop comes from a hook that runs after the model
 _FINISHED = frozenset({"success", "error", "cancelled"})
-_WINDOWS = {"gemini": 1_048_576, "gemma": 256_000}  # as Gemini CLI has them; the log has none
 
 
 def prompt_of(row: Row) -> str:
@@ -65,7 +66,7 @@ def hear_row(place: Placement, signals: Signals, row: Row, since: float) -> None
     kind, at, text = row.get("type"), time_of(row), str(row.get("content"))
     if isinstance(tokens := table(row.get("tokens")).get("total"), int):
         signals.tokens, signals.model = tokens, str(row.get("model"))
-        signals.window = _WINDOWS.get(signals.model.partition("-")[0])
+        signals.window = window_of_model(GEMINI, signals.model)  # the log has none
     if at < max(since, signals.turn_at):
         return
     if prompt := prompt_of(row):
