@@ -1,4 +1,4 @@
-"""What a driver notes of a start, so that a later daemon can tell its rows from older ones."""
+"""Records an agent's start, so that a later daemon can tell its rows from older ones."""
 
 import time
 from pathlib import Path
@@ -8,7 +8,7 @@ import msgspec
 from nezuban_supervisor.drivers.base import Placement
 
 
-class Start(msgspec.Struct, frozen=True):
+class StartRecord(msgspec.Struct, frozen=True):
     """When the agent was launched, and the session that it was told to open, if any."""
 
     at: float = 0
@@ -18,14 +18,14 @@ class Start(msgspec.Struct, frozen=True):
 
 def start_file(place: Placement, session: str = "", *, reopens: bool = False) -> dict[Path, str]:
     """The record of a start that is about to happen, for `Launch.files`."""
-    return {_path(place): msgspec.json.encode(Start(time.time(), session, reopens)).decode()}
+    return {_path(place): msgspec.json.encode(StartRecord(time.time(), session, reopens)).decode()}
 
 
-def read_start(place: Placement) -> Start:
+def read_start(place: Placement) -> StartRecord:
     try:
-        return msgspec.json.decode(_path(place).read_bytes(), type=Start)
+        return msgspec.json.decode(_path(place).read_bytes(), type=StartRecord)
     except (OSError, msgspec.DecodeError):
-        return Start()
+        return StartRecord()
 
 
 def _path(place: Placement) -> Path:

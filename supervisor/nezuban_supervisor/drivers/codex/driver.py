@@ -6,8 +6,8 @@ from nezuban_common.agents.known import CODEX
 from nezuban_supervisor.drivers import tail
 from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
 from nezuban_supervisor.drivers.codex.config import CodexConfig, codex_home
-from nezuban_supervisor.drivers.codex.finding import RolloutFinder
 from nezuban_supervisor.drivers.codex.listening import hear_row
+from nezuban_supervisor.drivers.codex.rollout_finder import RolloutFinder
 from nezuban_supervisor.drivers.options import values_of
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.drivers.start_record import read_start, start_file

@@ -15,8 +15,8 @@ from pathlib import Path
 from nezuban_common.agents.known import GEMINI
 from nezuban_supervisor.drivers import tail
 from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
+from nezuban_supervisor.drivers.gemini.chat_finder import ChatFinder
 from nezuban_supervisor.drivers.gemini.config import GeminiConfig, gemini_home, read_keyboard
-from nezuban_supervisor.drivers.gemini.finding import ChatFinder
 from nezuban_supervisor.drivers.gemini.listening import hear_row, without_replays
 from nezuban_supervisor.drivers.gemini.mentions import escape_mentions
 from nezuban_supervisor.drivers.gemini.policy import policy

@@ -15,7 +15,7 @@ from nezuban_supervisor.drivers.gemini.config import gemini_home, read_json
 from nezuban_supervisor.drivers.gemini.listening import prompt_of
 from nezuban_supervisor.drivers.rows import Row, parse, table, time_of
 from nezuban_supervisor.drivers.signals import Signals
-from nezuban_supervisor.drivers.start_record import Start
+from nezuban_supervisor.drivers.start_record import StartRecord
 from nezuban_supervisor.drivers.tail import new_rows
 
 _LOGGED_WITHIN = 120.0  # a prompt reaches the chat log once a model has been chosen for it
@@ -28,7 +28,9 @@ class ChatFinder:
         self._version: object = None
         self._typed: list[Row] = []
 
-    def find(self, place: Placement, signals: Signals, start: Start) -> tuple[str, str] | None:
+    def find(
+        self, place: Placement, signals: Signals, start: StartRecord
+    ) -> tuple[str, str] | None:
         """A session's id and its log, where that is not the one being followed."""
         with suppress(OSError, msgspec.DecodeError):
             if not signals.transcripts:
@@ -36,7 +38,9 @@ class ChatFinder:
             return self._next_chat(Path(signals.transcripts[-1]), signals, start)
         return None
 
-    def _next_chat(self, current: Path, signals: Signals, start: Start) -> tuple[str, str] | None:
+    def _next_chat(
+        self, current: Path, signals: Signals, start: StartRecord
+    ) -> tuple[str, str] | None:
         typed = self._typed_in(current.parent.with_name("logs.json"), start.session)
         after_command = False
         for entry in typed:
@@ -61,7 +65,7 @@ class ChatFinder:
         return self._typed
 
 
-def _first_chat(place: Placement, start: Start) -> tuple[str, str] | None:
+def _first_chat(place: Placement, start: StartRecord) -> tuple[str, str] | None:
     """The log of the session named at launch, once this process has written to it."""
     home = gemini_home(place)
     projects = table(read_json(home / "projects.json").get("projects"))
