@@ -20,8 +20,8 @@ from playwright.sync_api import sync_playwright
 
 from nezuban_memory.distillation.traces import list_traces
 from tests.service.console.browsing import IPHONE, ConsoleSite, launch
+from tests.service.console.distilled import add_companion, distil, talked
 from tests.service.console.filling import fill
-from tests.service.console.knowing import add_companion, distil, talked
 from tests.support.engine import ScriptedEngine
 
 RUNS = 15

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable
 from functools import partial
 
-from nezuban.checkup import knowing, residents, running, storage
+from nezuban.checkup import engines, residents, running, storage
 from nezuban.checkup.findings import Finding, Level, Remark
 from nezuban.config.load import load_config
 from nezuban.config.model import Config
@@ -29,9 +29,9 @@ def examine(home: Home) -> list[Finding]:
             (f"archive of {name}", partial(storage.check_archive, home, config, name))
             for name in config.residents
         ),
-        ("engines", partial(knowing.check_engines, home, config)),
+        ("engines", partial(engines.check_engines, home, config)),
         *(
-            (f"distillation of {name}", partial(knowing.check_distillation, home, config, name))
+            (f"distillation of {name}", partial(engines.check_distillation, home, config, name))
             for name in config.residents
         ),
         ("hooks", partial(residents.check_hooks, home)),

@@ -19,7 +19,7 @@ from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban.resident.placement import prepare
 from nezuban.tmux_host import shared_environment
-from nezuban.units.finding import has_unit_files
+from nezuban.units.managers import has_unit_files
 from nezuban.units.plan import recorded_plan
 from nezuban_memory.prompts.catalog import check_prompts, flush_prompt
 from nezuban_supervisor.drivers.base import Placement

@@ -5,14 +5,14 @@ import shutil
 from collections.abc import Iterator
 
 from nezuban.checkup.findings import Level, Remark
-from nezuban.control.client import call
+from nezuban.control.client import DaemonClient
 from nezuban.control.lock import daemon_pid
-from nezuban.control.status import NoticeRecord, ResidentStatus, Status
+from nezuban.control.status import NoticeRecord, ResidentStatus
 from nezuban.home import Home, own_command
 from nezuban.notice_texts import Kind
 from nezuban.tmux_host import live_residents
 from nezuban.units.base import ServiceManager, run
-from nezuban.units.finding import find_manager, has_unit_files
+from nezuban.units.managers import find_manager, has_unit_files
 from nezuban.units.plan import Role, recorded_plan
 from nezuban.units.report import NO_LINGER, OUTSIDE, describe_service
 from nezuban_supervisor.processes.identity import ProcessId
@@ -95,7 +95,7 @@ def check_daemon(home: Home) -> Iterator[Remark]:
     if (process := ProcessId.of(pid)) and process.is_suspended():
         yield Level.FAULT, f"It is suspended. Resume it with `kill -CONT {pid}`."
         return
-    status = call(home, "status", Status)
+    status = DaemonClient(home).status()
     yield Level.OK, f"It answers (pid {status.daemon_pid})."
     yield from map(_remark_of, status.notices)
     for resident in status.residents:

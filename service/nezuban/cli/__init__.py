@@ -10,7 +10,7 @@ import click
 # Section of --help, then command, then "module:function".
 COMMANDS = {
     "Every day": {
-        "up": "setup:up",
+        "up": "residents:up",
         "status": "status:status",
         "attach": "pane:attach",
         "send": "pane:send",
@@ -22,11 +22,11 @@ COMMANDS = {
         "demo": "demo:demo",
     },
     "Residents": {
-        "add": "setup:add",
-        "remove": "setup:remove",
-        "start": "setup:start",
+        "add": "residents:add",
+        "remove": "residents:remove",
+        "start": "residents:start",
         "stop": "rollover:stop",
-        "down": "setup:down",
+        "down": "residents:down",
         "screen": "pane:screen",
         "skip": "schedule:skip",
         "pause": "schedule:pause",
@@ -80,7 +80,7 @@ COMMANDS = {
 }
 _TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
 # For hooks, so not in --help.
-_TARGETS |= {"prompt-background": "background:background", "briefing-part": "briefing_part:part"}
+_TARGETS |= {"prompt-background": "agent_hooks:background", "briefing-part": "agent_hooks:part"}
 # What people try first, and the command that does it.
 _GUESSES = {"restart": "flush-now", "save": "flush-now", "list": "status", "init": "up"}
 

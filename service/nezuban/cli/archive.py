@@ -1,14 +1,16 @@
-"""`stats`, `import`, `export` and `forget`."""
+"""Commands on the archive as a whole: `stats`, `import`, `export` and `forget`."""
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import click
 from msgspec.structs import asdict
 
+from nezuban.app.forgetting import forget_turns, has_run
 from nezuban.cli.common import (
     counted,
     json_option,
@@ -23,13 +25,11 @@ from nezuban.cli.common import (
 from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
 from nezuban_memory import stats as statistics
-from nezuban_memory.archive.catching_up import catch_up
 from nezuban_memory.archive.export import export_lines
 from nezuban_memory.archive.importing import import_transcripts
 from nezuban_memory.archive.scope import EVERYTHING, Scope
-from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.forgetting import forget as forgetting
+from nezuban_memory.forgetting.forget import Forgotten
 from nezuban_memory.limits import TRANSCRIPT_LINE
 
 
@@ -149,21 +149,15 @@ def forget(  # noqa: PLR0913 - one argument for each option
             "cannot forget: it is not clear what. Give turn ids such as t12, or else --session, "
             "--since or --until."
         )
-    with suppress(MemoryFaultError):  # a turn that is not archived yet would come in afterwards
-        catch_up(folder, datetime.now(UTC))
-    if not (dry_run or yes):
-        _confirm(folder, forgetting.forget(folder, scope, turns=turns, dry_run=True).turns)
-    home = Home.find()
-    running = home.run_of(folder.root.name)
-    elsewhere = [*running.rglob("*"), home.state, Path(f"{home.state}-wal")]
-    report = forgetting.forget(folder, scope, turns=turns, dry_run=dry_run, elsewhere=elsewhere)
+    home, confirm = Home.find(), None if yes else partial(_confirm, folder)
+    report = forget_turns(home, folder, scope, turns, dry_run=dry_run, confirm=confirm)
     if as_json:
         print_json({**asdict(report), "dry_run": dry_run})
     else:
-        _print_forgotten(report, dry_run=dry_run, is_running=(running / "run.json").exists())
+        _print_forgotten(report, dry_run=dry_run, is_running=has_run(home, folder))
 
 
-def _print_forgotten(report: forgetting.Forgotten, *, dry_run: bool, is_running: bool) -> None:
+def _print_forgotten(report: Forgotten, *, dry_run: bool, is_running: bool) -> None:
     say(f"{'Would erase' if dry_run else 'Erased'} {counted(report.turns, 'turn')}.")
     derived = report.derived
     if gone := (*derived.diaries, *derived.preferences):

@@ -1,12 +1,10 @@
-"""`backup` and `restore`."""
+"""Commands that copy a whole memory and put it back: `backup` and `restore`."""
 
-from contextlib import suppress
-from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
+from nezuban.app import backups
 from nezuban.cli.common import (
     counted,
     json_option,
@@ -16,10 +14,6 @@ from nezuban.cli.common import (
     say,
     spell_size,
 )
-from nezuban.memory import require_person
-from nezuban_memory import backup as backups
-from nezuban_memory.archive.catching_up import catch_up
-from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
 
 
@@ -33,7 +27,7 @@ def backup(target: Path | None, *, folder: MemoryFolder, as_json: bool) -> None:
     TARGET is a new .tar.gz, or a folder for one. Default: backups/ in the resident's folder. The
     daemon may be running.
     """
-    made = backups.backup(_plainly_named(folder), target, datetime.now(UTC))
+    made = backups.back_up(folder, target)
     if as_json:
         print_json(made)
         return
@@ -53,10 +47,7 @@ def restore(file: Path, *, folder: MemoryFolder, as_json: bool) -> None:
     Files that the backup lacks stay, such as newer strata, and newer turns are read from the
     transcripts again. The daemon may be running.
     """
-    require_person("restore", "that would replace what the person has confirmed")
-    restored = backups.restore(_plainly_named(folder), file, datetime.now(UTC))
-    with suppress(MemoryFaultError):  # the daemon tries again, and says why it cannot
-        catch_up(folder, datetime.now(UTC))
+    restored = backups.restore(folder, file)
     if as_json:
         print_json(restored)
         return
@@ -64,8 +55,3 @@ def restore(file: Path, *, folder: MemoryFolder, as_json: bool) -> None:
     if restored.previous:
         say("What was there before, with any newer turns, is kept in")
         click.echo(restored.previous)
-
-
-def _plainly_named(folder: MemoryFolder) -> MemoryFolder:
-    """The name goes into a backup's file name, and a project's name is a path."""
-    return replace(folder, name=folder.root.name)

@@ -1,4 +1,4 @@
-"""`briefing`."""
+"""The `briefing` command, which prints or composes what the next agent is given."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -6,16 +6,13 @@ from pathlib import Path
 import click
 import msgspec
 
-from nezuban.allowance import load_allowance
-from nezuban.cli.common import json_option, name_argument, open_memory, print_json, printable
-from nezuban.config.load import load_config
+from nezuban.app import briefings
+from nezuban.app.access import open_memory
+from nezuban.cli.common import json_option, name_argument, print_json, printable
 from nezuban.errors import UsageError
 from nezuban.home import Home
-from nezuban_memory.briefing import next_start
 from nezuban_memory.briefing.compose import Choices
-from nezuban_memory.briefing.later_notes import room_to_compose, start_text
-from nezuban_memory.briefing.start import Ranked, Start, compose_start, rank_strata
-from nezuban_memory.budget import units
+from nezuban_memory.briefing.start import Ranked, Start, rank_strata
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.strata.collation import MOST_CONTEXT
 
@@ -23,11 +20,6 @@ save_option = click.option("--save", is_flag=True, help="Keep it in restarts/.")
 next_option = click.option(
     "--next", "as_next", is_flag=True, help="Give it to the resident at its next start."
 )
-
-
-def agent_budget(home: Home, name: str) -> int:
-    """The longest start that the resident's agent takes in one piece."""
-    return load_allowance(home, name).budget
 
 
 def aside(text: str) -> None:
@@ -92,62 +84,42 @@ def briefing(  # noqa: PLR0913 - one argument for each option
             raise UsageError("cannot cancel and compose at once. Give --cancel alone.")
         _cancel(folder, as_json=as_json)
         return
-    allowance = load_allowance(home, folder.name)
-    limit = room_to_compose(allowance.limit) if as_next else allowance.limit
-    pending = None if composing or usual else next_start.pending_start(folder)
-    path: Path | None
-    if pending:
-        text, path = start_text(folder, pending, limit), pending.path
-        start = Start(text, units(text), allowance.budget if pending.pruned else limit, [], [])
-    else:
-        usually = budget or min(allowance.budget, limit)
-        start = compose_start(
-            folder, choices, budget=usually, limit=None if budget or usual else limit
+    if composing or usual:
+        start = briefings.compose(
+            home, folder, choices, budget=budget, for_next=as_next, stretch=not usual
         )
-        within = allowance.limit if as_next else None
-        path = _keep(folder, start.briefing, within) if save or as_next else None
+        made = _kept(home, folder, start, save=save, as_next=as_next)
+    else:
+        made = briefings.upcoming(home, folder)
     if prompt is not None:
-        text = "" if pending and pending.pruned else _hints(home, folder, prompt, start.briefing)
+        text = briefings.hints_for(home, folder, made, prompt)
         if as_json:
             print_json({"hints": text})
         elif text:
             click.echo(printable(text))
         return
     ranking = rank_strata(folder, agenda)
-    is_next = bool(as_next or pending)
     if as_json:
-        fields = {"ranking": ranking, "path": path, "next": is_next}
-        print_json(msgspec.structs.asdict(start) | fields)
+        fields = {"ranking": ranking, "path": made.path, "next": made.is_next}
+        print_json(msgspec.structs.asdict(made.start) | fields)
         return
-    click.echo(printable(start.briefing).rstrip("\n"))
+    click.echo(printable(made.start.briefing).rstrip("\n"))
     if composing:
-        _report(start, ranking)
-    tell_kept(folder, path, as_next=is_next)
+        _report(made.start, ranking)
+    tell_kept(folder, made.path, as_next=made.is_next)
 
 
-def _hints(home: Home, folder: MemoryFolder, prompt: str, briefing: str) -> str:
-    """What an agent that has only this briefing would be given with the prompt."""
-    from nezuban.resident.hints import background_for
-    from nezuban.state.run import RunFile
-    from nezuban_memory.hints.lookup import Context
-
-    run = RunFile(home.run_of(folder.name) / "run.json").read()
-    if run and run.pruned:
-        return ""
-    hints = load_config(home, thorough=False).residents[folder.name].hints
-    return background_for(folder, prompt, Context(briefing=briefing), hints=hints).text
-
-
-def _keep(folder: MemoryFolder, text: str, next_within: int | None) -> Path:
+def _kept(
+    home: Home, folder: MemoryFolder, start: Start, *, save: bool, as_next: bool
+) -> briefings.Briefing:
     now = datetime.now(UTC)
-    if next_within is None:
-        return next_start.save_prompt(folder, text, now, "briefing")
-    return next_start.set_next_start(folder, text, now, budget=next_within).path
+    if as_next:
+        return briefings.set_next(home, folder, start, now)
+    return briefings.Briefing(start, briefings.save(folder, start, now) if save else None)
 
 
 def _cancel(folder: MemoryFolder, *, as_json: bool) -> None:
-    was_set = next_start.pending_start(folder) is not None
-    next_start.clear_next_start(folder)
+    was_set = briefings.cancel_next(folder)
     if as_json:
         print_json({"cancelled": was_set})
     else:

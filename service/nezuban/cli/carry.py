@@ -1,4 +1,4 @@
-"""`carry list`, `add`, `edit`, `close`, `reopen` and `propose`."""
+"""The `carry` commands, which list and steer the lines that every briefing carries."""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -7,9 +7,9 @@ from typing import TypeVar
 import click
 import msgspec
 
+from nezuban.app.access import require_person
 from nezuban.cli.common import json_option, memory_option, print_json, printable, say
 from nezuban.cli.observed import given_text
-from nezuban.memory import require_person
 from nezuban_memory.carry import editing as steering
 from nezuban_memory.carry.reading import find_line, read_carried
 from nezuban_memory.carry.records import Line

@@ -1,4 +1,4 @@
-"""`chat`."""
+"""The `chat` command, which talks with a companion at the terminal."""
 
 import sys
 from concurrent.futures import Future

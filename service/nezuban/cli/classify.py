@@ -1,4 +1,4 @@
-"""`classify`."""
+"""The `classify` command, which says how a saved screen is read."""
 
 import sys
 from pathlib import Path

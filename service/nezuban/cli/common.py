@@ -1,31 +1,26 @@
-"""What many commands share: options, finding the resident, and printing."""
+"""Options and printing that many commands share."""
 
 import functools
 import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
 import click
 import msgspec
 
-from nezuban.config.load import load_config
+from nezuban.app.access import choose_memory
 from nezuban.durations import parse_duration
-from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
-from nezuban.memory import choose_resident, memory_folder, own_resident
 from nezuban_memory.folder import MemoryFolder
 
 F = TypeVar("F", bound=Callable[..., object])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 name_argument = click.argument("name", required=False)
-
-# These take a resident's name, and show nothing of its memory folder.
-_NAME_ONLY = frozenset({"attach", "history", "logs", "reopen", "screen"})
 
 
 def duration(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
@@ -36,42 +31,6 @@ def duration(_context: click.Context, _option: click.Parameter, text: str | None
         )
     except ValueError as error:
         raise click.BadParameter(str(error)) from error
-
-
-def named(home: Home, name: str | None) -> str | None:
-    """The name to give the daemon, which knows the residents even when the file is broken."""
-    return name or own_resident(home)
-
-
-def open_memory(home: Home, name: str | None) -> MemoryFolder:
-    """A resident's folder. Inside a resident, any other is refused."""
-    context = click.get_current_context(silent=True)
-    if not (context and context.find_root().invoked_subcommand in _NAME_ONLY):
-        _keep_to_own(home, name)
-    config = load_config(home, thorough=False)
-    return memory_folder(home, config, choose_resident(list(config.residents), named(home, name)))
-
-
-def choose_memory(home: Home, names: Sequence[str], *, new: bool = False) -> MemoryFolder:
-    """What -r names: a resident, or by its path a project, which may be `new` to nezuban."""
-    for name in names:
-        _keep_to_own(home, name)
-    if len(set(names)) > 1:
-        raise UsageError(f"cannot use {' and '.join(names)} at once. Give -r one time.")
-    if names and ("/" in names[0] or names[0] in {".", "..", "~"}):
-        from nezuban.handoff.projects import find_project
-
-        return find_project(home, names[0], new=new)
-    return open_memory(home, names[0] if names else None)
-
-
-def _keep_to_own(home: Home, name: str | None) -> None:
-    own = own_resident(home)
-    if own and name and name != own:
-        raise RefusedError(
-            f'cannot open the memory of "{name}": a resident may use only its own. '
-            f"Use -r {own}, or run this outside the resident."
-        )
 
 
 def _memory_option(*, new: bool) -> Callable[[F], F]:

@@ -1,20 +1,15 @@
-"""`console`: run it, have the daemon run it, and say who may use it."""
+"""The `console` commands, which run the web console and say who may use it."""
 
 import time
 
 import click
 
+from nezuban.app.console_switch import disable_console, enable_console
 from nezuban.cli.common import json_option, print_json, say, when
 from nezuban.cli.pair import refuse_inside_resident
 from nezuban.config.load import load_config
 from nezuban.console import tokens
-from nezuban.console.probe import is_listening
-from nezuban.control.lock import daemon_pid
-from nezuban.errors import NezubanError
 from nezuban.home import Home
-from nezuban_supervisor.polling import poll
-
-_START_TIME = 20.0
 
 
 @click.group(invoke_without_command=True)
@@ -40,19 +35,12 @@ def console(context: click.Context) -> None:
 @json_option
 def enable(url: str | None, *, as_json: bool) -> None:
     """Have the daemon run the console."""
-    from nezuban.console.editing import set_keys
-
     refuse_inside_resident("enable the console")
-    home = Home.find()
-    set_keys(home, ["console"], {"enabled": True} | ({} if url is None else {"url": url or None}))
-    settings = load_config(home, thorough=False).console
-    running = daemon_pid(home) is not None
-    if running and not poll(lambda: is_listening(settings), _START_TIME):
-        raise NezubanError("the console is enabled, but did not start. See `nezuban status`.")
+    enabled = enable_console(Home.find(), url)
     if as_json:
-        print_json({"enabled": True, "running": running, "url": settings.address})
-    elif running:
-        say(f"The console is at {settings.address}\n`nezuban pair` lets a device in.")
+        print_json({"enabled": True, "running": enabled.running, "url": enabled.address})
+    elif enabled.running:
+        say(f"The console is at {enabled.address}\n`nezuban pair` lets a device in.")
     else:
         say("The console starts with the daemon. Run `nezuban up`, then `nezuban pair`.")
 
@@ -61,9 +49,7 @@ def enable(url: str | None, *, as_json: bool) -> None:
 @json_option
 def disable(*, as_json: bool) -> None:
     """Have the daemon end the console. Devices stay paired."""
-    from nezuban.console.editing import set_keys
-
-    set_keys(Home.find(), ["console"], {"enabled": False})
+    disable_console(Home.find())
     if as_json:
         print_json({"enabled": False})
     else:

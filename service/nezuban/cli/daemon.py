@@ -1,18 +1,15 @@
-"""`daemon`, `reload` and `logs`."""
+"""Commands on the daemon itself: `daemon`, `reload` and `logs`."""
 
 import time
-from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
-from typing import Any
 
 import click
-import msgspec
 
-from nezuban.cli.common import json_option, name_argument, open_memory, print_json, say
+from nezuban.app.access import find_resident
+from nezuban.app.logs import Entry, LogReader
+from nezuban.cli.common import json_option, name_argument, print_json, say
 from nezuban.config.load import load_config
-from nezuban.control.client import call
+from nezuban.control.client import DaemonClient
 from nezuban.daemon.footprint import slim_down
 from nezuban.errors import UsageError
 from nezuban.home import Home
@@ -32,7 +29,7 @@ def reload() -> None:
     """Check config.toml, and have the daemon take it up now."""
     home = Home.find()
     load_config(home)
-    call(home, "reload", type(None))
+    DaemonClient(home).reload()
     say("Reloaded. A changed command, dir or env applies at the agent's next start.")
 
 
@@ -47,9 +44,9 @@ def logs(name: str | None, lines: int, *, follow: bool, as_json: bool) -> None:
     if follow and as_json:
         raise UsageError(f"--json prints one value, so it cannot follow. Follow {home.log} itself.")
     if name:
-        open_memory(home, name)
-    text = _read(home.log.with_name(f"{home.log.name}.1")) + (seen := _read(home.log))
-    entries = list(_entries(text, name))[-lines:]
+        find_resident(home, name)
+    log = LogReader(home, name)
+    entries = log.last(lines)
     if as_json:
         print_json({"logs": entries})
         return
@@ -61,24 +58,10 @@ def logs(name: str | None, lines: int, *, follow: bool, as_json: bool) -> None:
         if not follow:
             return
         time.sleep(0.5)
-        text = _read(home.log)
-        entries, seen = list(_entries(text.removeprefix(seen), name)), text
+        entries = log.new()
 
 
-def _read(path: Path) -> bytes:
-    data = path.read_bytes() if path.exists() else b""
-    return data[: data.rfind(b"\n") + 1]
-
-
-def _entries(text: bytes, name: str | None) -> Iterator[dict[str, Any]]:
-    for line in text.splitlines():
-        with suppress(ValueError):  # a line cut short by a full disk
-            entry = msgspec.json.decode(line, type=dict[str, Any])
-            if name is None or entry.get("resident") == name:
-                yield entry
-
-
-def _show(entry: dict[str, Any]) -> None:
+def _show(entry: Entry) -> None:
     moment = datetime.fromisoformat(entry.pop("time")).astimezone()
     colour = None if entry.pop("level") == "info" else "yellow"
     head = " ".join(filter(None, (entry.pop("resident", ""), entry.pop("event"))))

@@ -1,4 +1,4 @@
-"""`demo`."""
+"""The `demo` command, which shows two nights with a stand-in agent."""
 
 import click
 

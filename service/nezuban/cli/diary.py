@@ -1,4 +1,4 @@
-"""`diary`."""
+"""The `diary` commands, which read and edit diary entries."""
 
 import re
 from datetime import UTC, datetime

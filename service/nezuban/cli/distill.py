@@ -1,4 +1,4 @@
-"""`distill` and `summarise`."""
+"""Commands that run engines over the archive: `distill` and `summarise`."""
 
 from datetime import UTC, datetime
 

@@ -1,4 +1,4 @@
-"""`doctor`."""
+"""The `doctor` command, which prints the findings of every check."""
 
 import itertools
 

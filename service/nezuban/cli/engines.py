@@ -1,4 +1,4 @@
-"""`engines`."""
+"""The `engines` commands, which list and try the engines and show their use."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`handoff show` and `handoff continue`."""
+"""The `handoff` commands, which show a session's handoff or start its successor."""
 
 import os
 import signal
@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from nezuban.cli.common import choose_memory, json_option, print_json, printable
+from nezuban.app.access import choose_memory, own_resident
+from nezuban.cli.common import json_option, print_json, printable
 from nezuban.home import Home
-from nezuban.memory import own_resident
 from nezuban_memory.folder import MemoryFolder
 
 _source_option = click.option(

@@ -1,4 +1,4 @@
-"""`hooks install` and `hooks uninstall`."""
+"""The `hooks` commands, which add nezuban to a host's settings and take it out."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`memory`: the ledger's commands."""
+"""The `memory` commands, which propose, review and read the ledger's entries."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import click
 
+from nezuban.app.access import require_person
 from nezuban.cli.common import counted, json_option, memory_option, print_json, printable, say
 from nezuban.errors import EXPECTED, UsageError, exit_status, explain
-from nezuban.memory import require_person
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger import candidates, confirmed, render
 from nezuban_memory.ledger.entries import Entry, Wording

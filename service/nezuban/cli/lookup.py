@@ -1,4 +1,4 @@
-"""`search`, `recall` and `detail`."""
+"""Commands that read memory back: `search`, `recall` and `detail`."""
 
 from datetime import UTC, datetime
 from typing import Literal

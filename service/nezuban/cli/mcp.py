@@ -1,4 +1,4 @@
-"""`mcp`."""
+"""The `mcp` command, which serves one memory over MCP."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`monitor`."""
+"""The `monitor` command, which shows every session and its context use."""
 
 import sys
 

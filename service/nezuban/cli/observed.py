@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import click
 
+from nezuban.app.access import require_person
 from nezuban.cli.common import print_json, printable, say
-from nezuban.memory import require_person
 from nezuban_memory.distillation.questions import Change
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import MESSAGE

@@ -1,4 +1,4 @@
-"""`pair`."""
+"""The `pair` command, which shows a code that lets a device into the console."""
 
 import sys
 import time
@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 import click
 
+from nezuban.app.access import require_person
+from nezuban.app.console_switch import is_listening
 from nezuban.cli.common import json_option, print_json, say
 from nezuban.config.load import load_config
 from nezuban.console.codes import LIFETIME, new_code, pairing_link
-from nezuban.console.probe import is_listening
 from nezuban.home import Home
-from nezuban.memory import require_person
 
 
 def refuse_inside_resident(doing: str) -> None:

@@ -1,46 +1,38 @@
-"""`attach`, `screen` and `send`."""
+"""Commands on a resident's pane: `attach`, `screen` and `send`."""
 
 import os
 import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
-from nezuban.cli.common import json_option, name_argument, named, open_memory, print_json, say
+from nezuban.app.access import find_resident, is_person, named
+from nezuban.cli.common import json_option, name_argument, print_json, say
 from nezuban.config.load import load_config
-from nezuban.control.client import call
-from nezuban.errors import NezubanError, UsageError
-from nezuban.home import RESIDENT_VARIABLE, Home
+from nezuban.control.client import DaemonClient
+from nezuban.errors import UsageError
+from nezuban.home import Home
 from nezuban_memory.limits import MESSAGE
 
 if TYPE_CHECKING:
-    from nezuban_supervisor.tmux.pane import PaneFacts
-    from nezuban_supervisor.tmux.server import TmuxServer
+    from nezuban.app.panes import ResidentPane
 
 
-def _find_pane(name: str | None) -> tuple["TmuxServer", "PaneFacts"]:
-    """Straight from tmux, so that it works with the daemon down."""
-    from nezuban.tmux_host import tmux_server
-    from nezuban_supervisor.errors import NoServerError
-    from nezuban_supervisor.tmux.pane import list_panes
+def _find_pane(name: str | None) -> "ResidentPane":
+    from nezuban.app.panes import find_pane
 
     home = Home.find()
-    name = open_memory(home, name).name
-    server = tmux_server(home)
-    with suppress(NoServerError, KeyError):
-        return server, list_panes(server)[name]
-    raise NezubanError(f"{name} has no pane. Run `nezuban up`, or `nezuban start {name}`.")
+    return find_pane(home, find_resident(home, name).name)
 
 
 @click.command()
 @name_argument
 def attach(name: str | None) -> None:
     """Open a resident's terminal. Ctrl-B d leaves it running."""
-    server, facts = _find_pane(name)
+    pane = _find_pane(name)
     if not sys.stdin.isatty():
         raise UsageError("cannot attach: this is not a terminal. Use `nezuban screen` to look.")
-    command = server.command_line("attach-session", "-t", facts.id)
+    command = pane.attach_command()
     environment = {key: value for key, value in os.environ.items() if key != "TMUX"}
     os.execve(command[0], command, environment)  # noqa: S606
 
@@ -51,10 +43,8 @@ def attach(name: str | None) -> None:
 @json_option
 def screen(name: str | None, *, raw: bool, as_json: bool) -> None:
     """Print what a resident's pane shows."""
-    from nezuban_supervisor.tmux.pane import Pane
-
-    server, facts = _find_pane(name)
-    shown = Pane(server, facts.id).look()[1]
+    pane = _find_pane(name)
+    shown, facts = pane.screen(), pane.facts
     text = shown.raw if raw else shown.text
     if as_json:
         print_json(
@@ -89,12 +79,7 @@ def send(words: tuple[str, ...], *, queue: bool, command: bool, as_json: bool) -
         else os.fsencode(words[-1])
     )
     text = data.decode("utf-8-sig", "replace")
-    options = {
-        "command": command,
-        "queue": queue,
-        "may_decide": RESIDENT_VARIABLE not in os.environ,
-    }
-    sent = call(home, "send", bool, name=name, text=text, **options)
+    sent = DaemonClient(home).send(name, text, command=command, queue=queue, may_decide=is_person())
     if as_json:
         print_json({"sent": sent, "queued": not sent})
     else:

@@ -1,4 +1,4 @@
-"""`persona`."""
+"""The `persona` commands, which create and manage companions."""
 
 import sys
 from pathlib import Path
@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from nezuban.app import personas
+from nezuban.app.access import require_person
 from nezuban.cli.common import json_option, name_argument, print_json, say
 from nezuban.cli.observed import given_text, report, show
 from nezuban.config.load import load_config
 from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
-from nezuban.memory import require_person
 from nezuban_memory.budget import one_line
 from nezuban_memory.files import read_text
 from nezuban_memory.persona import read_persona, write_persona

@@ -1,4 +1,4 @@
-"""`preferences`."""
+"""The `preferences` commands, which read, trace and correct observed preferences."""
 
 import click
 

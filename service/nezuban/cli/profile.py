@@ -1,4 +1,4 @@
-"""`profile`."""
+"""The `profile` commands, which read and correct the observed profile."""
 
 import click
 

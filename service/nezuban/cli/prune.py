@@ -1,4 +1,4 @@
-"""`prune`."""
+"""The `prune` command, which asks which blocks of a conversation to start afresh from."""
 
 import sys
 from datetime import UTC, datetime
@@ -7,12 +7,11 @@ from pathlib import Path
 import click
 import msgspec
 
-from nezuban.cli.briefing import agent_budget, aside, next_option, save_option, tell_kept
+from nezuban.app import pruning
+from nezuban.cli.briefing import aside, next_option, save_option, tell_kept
 from nezuban.cli.common import duration, json_option, memory_option, print_json, printable
 from nezuban.errors import UsageError
 from nezuban.home import Home
-from nezuban.memory import own_resident
-from nezuban_memory.briefing import next_start
 from nezuban_memory.budget import one_line
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.files import as_text, read_text
@@ -76,9 +75,11 @@ def prune(  # noqa: PLR0913 - one argument for each option
         if asking and keep is None:
             click.confirm(f"Restart {folder.name} on this?", abort=True, err=True)
         return _restart(folder, made, Order(timeout=timeout, force=force), as_json=as_json)
-    path = _set(folder, made).path if as_next else None
-    if save and not path:
-        path = next_start.save_prompt(folder, made.prompt, datetime.now(UTC), "pruned")
+    path, now = None, datetime.now(UTC)
+    if as_next:
+        path = pruning.set_next(Home.find(), folder, made, now).path
+    elif save:
+        path = pruning.save(folder, made, now)
     if as_json:
         print_json(msgspec.structs.asdict(made) | {"path": path, "next": as_next})
     else:
@@ -141,39 +142,24 @@ def _report(made: Transplant, split: Split, *, as_json: bool) -> None:
         aside(OWN_MEMORY_WARNING)
 
 
-def _set(folder: MemoryFolder, made: Transplant) -> next_start.NextStart:
-    budget = agent_budget(Home.find(), folder.name)
-    now = datetime.now(UTC)
-    return next_start.set_next_start(folder, made.prompt, now, pruned=True, budget=budget)
-
-
 def _restart(folder: MemoryFolder, made: Transplant, order: Order, *, as_json: bool) -> int:
-    """Once the daemon has the order, an interruption here leaves the start for it to give."""
+    from nezuban.app.rollovers import exit_status
     from nezuban.cli import records
-    from nezuban.control.client import order_rollover
 
-    home = Home.find()
-    inside = folder.name == own_resident(home)
-    order = msgspec.structs.replace(order, from_inside=inside)
-    earlier = next_start.pending_start(folder)
-    start = _set(folder, made)
-    try:
-        name, identifier = order_rollover(home, folder.name, order)
-    except Exception:
-        next_start.take_back(folder, start, earlier)
-        aside(f"The start was taken back. Its text: {start.path}")
-        raise
-    waiting = identifier and not inside
-    record = records.follow(home, name, identifier, live=not as_json) if waiting else None
-    failed = record is not None and not (record.restarted or record.cleared)
-    if failed:
-        next_start.take_back(folder, start, earlier)
+    progress = None if as_json else records.StepPrinter()
+    done = pruning.restart_on(
+        Home.find(), folder, made, order, progress=progress, on_refused=_tell_taken_back
+    )
     if as_json:
-        print_json(msgspec.structs.asdict(made) | {"path": start.path, "rollover": record})
-    elif record:
-        records.tell(name, record)
+        print_json(msgspec.structs.asdict(made) | {"path": done.path, "rollover": done.rollover})
+    elif done.rollover:
+        records.tell(folder.name, done.rollover)
     else:
-        aside(f"Queued. {name} starts on {start.path}")
-    if failed:
-        aside(f"The start was taken back. Its text: {start.path}")
-    return records.exit_status(record) if record else 0
+        aside(f"Queued. {folder.name} starts on {done.path}")
+    if done.taken_back:
+        _tell_taken_back(done.path)
+    return exit_status(done.rollover) if done.rollover else 0
+
+
+def _tell_taken_back(path: Path) -> None:
+    aside(f"The start was taken back. Its text: {path}")

@@ -1,4 +1,4 @@
-"""`questions`."""
+"""The `questions` commands, which list and answer what distillation asks."""
 
 import click
 

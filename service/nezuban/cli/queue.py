@@ -1,19 +1,18 @@
-"""`queue list`, `queue cancel` and `queue retry`."""
+"""The `queue` commands, which list, cancel and retry the messages that have not gone."""
 
 import textwrap
-from typing import TypeVar
 
 import click
 
-from nezuban.cli.common import json_option, name_argument, named, print_json, say
-from nezuban.control.client import call
+from nezuban.app.access import named
+from nezuban.cli.common import json_option, name_argument, print_json, say
+from nezuban.control.client import DaemonClient
 from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban.state.queue import QueueEntry
 from nezuban.wording import FAILURES
 from nezuban_supervisor.tmux.pane import plain_text
 
-T = TypeVar("T")
 _name_and_id = click.argument("words", nargs=-1, required=True, metavar="[NAME] ID")
 
 
@@ -28,14 +27,14 @@ def queue() -> None:
 def list_messages(name: str | None, *, as_json: bool) -> None:
     """Print each message that waits or was set aside, oldest first."""
     home = Home.find()
-    listed = call(home, "queue_list", dict[str, list[QueueEntry]], name=named(home, name))
+    listed = DaemonClient(home).queue_list(named(home, name))
     if as_json:
-        print_json(listed)
+        print_json({"messages": listed})
         return
-    for entry in listed["messages"]:
+    for entry in listed:
         say(f"#{entry.id} " + (f"set aside: {FAILURES[entry.reason]}" if entry.reason else "waits"))
         _print_text(entry)
-    if not listed["messages"]:
+    if not listed:
         say("No message waits.")
 
 
@@ -44,7 +43,8 @@ def list_messages(name: str | None, *, as_json: bool) -> None:
 @json_option
 def cancel(words: tuple[str, ...], *, as_json: bool) -> None:
     """Drop a message, and print its text."""
-    entry = _order("queue_cancel", words, QueueEntry)
+    home = Home.find()
+    entry = DaemonClient(home).queue_cancel(*_message(home, words))
     if as_json:
         print_json({"cancelled": entry})
     else:
@@ -57,20 +57,20 @@ def cancel(words: tuple[str, ...], *, as_json: bool) -> None:
 @json_option
 def retry(words: tuple[str, ...], *, as_json: bool) -> None:
     """Try a message that was set aside again."""
-    sent = _order("queue_retry", words, bool)
+    home = Home.find()
+    sent = DaemonClient(home).queue_retry(*_message(home, words))
     if as_json:
         print_json({"sent": sent, "queued": not sent})
     else:
         say("Sent." if sent else "Queued. It goes when the agent is ready.")
 
 
-def _order(operation: str, words: tuple[str, ...], returns: type[T]) -> T:
+def _message(home: Home, words: tuple[str, ...]) -> tuple[str | None, int]:
+    """The resident and the id that `[NAME] ID` names."""
     number = words[-1].removeprefix("#")
     if len(words) > 2 or not number.isdecimal():
         raise UsageError("give one message's id, as `nezuban queue list` shows it.")
-    home = Home.find()
-    name = named(home, words[0] if len(words) == 2 else None)
-    return call(home, operation, returns, name=name, number=int(number))
+    return named(home, words[0] if len(words) == 2 else None), int(number)
 
 
 def _print_text(entry: QueueEntry) -> None:

@@ -1,42 +1,37 @@
-"""Follows a rollover to its end, and puts its record into words."""
+"""Puts a rollover's record into words, while it runs and after it has ended."""
 
 import sys
-import time
 
 from nezuban.cli.common import printable, say, when
-from nezuban.control.client import NoDaemonError, call
-from nezuban.home import Home
 from nezuban.state.journal import Record
 from nezuban.wording import REASONS, STEPS
 from nezuban_supervisor.rollover.state import Outcome, Phase
 
-_DAEMON_RETURNS_WITHIN = 10.0
 
+class StepPrinter:
+    """Prints each step of a rollover once, as it begins, if the output is a terminal."""
 
-def follow(home: Home, name: str, identifier: str, *, live: bool) -> Record:
-    """Wait for the record, through a restart of the daemon too."""
-    live = live and sys.stdout.isatty()
-    shown, obstacle, heard_at = 0, None, time.monotonic()
-    while True:
-        try:
-            record = call(home, "record", Record, name=name, identifier=identifier)
-        except NoDaemonError as error:
-            if time.monotonic() - heard_at > _DAEMON_RETURNS_WITHIN:
-                raise NoDaemonError(
-                    "the daemon ended during the rollover. Run `nezuban up`, and it goes on."
-                ) from error
-        else:
-            heard_at = time.monotonic()
-            for place, step in enumerate(record.steps[shown:] if live else (), shown):
-                # A flush that fails ends by way of waiting, though it waits for nothing.
-                if step.step in STEPS and not (place and step.step == Phase.WAITING):
-                    say(f"{step.at:%H:%M:%S} {STEPS[step.step]}")
-            if live and record.waiting_for not in {None, obstacle} and record.waiting_for:
-                say(f"({REASONS[record.waiting_for]})", indent=9)
-            shown, obstacle = len(record.steps), record.waiting_for
-            if record.outcome is not None:
-                return record
-        time.sleep(0.05)
+    def __init__(self) -> None:
+        self._last: Record | None = None
+
+    def __call__(self, _name: str, record: Record) -> None:
+        last = self._last if self._last and self._last.id == record.id else None
+        self._last = record
+        if not sys.stdout.isatty():
+            return
+        shown = len(last.steps) if last else 0
+        for place, step in enumerate(record.steps[shown:], shown):
+            # A flush that fails ends by way of waiting, though it waits for nothing.
+            if step.step in STEPS and not (place and step.step == Phase.WAITING):
+                say(f"{step.at:%H:%M:%S} {STEPS[step.step]}")
+        if record.waiting_for and not (last and last.waiting_for == record.waiting_for):
+            say(f"({REASONS[record.waiting_for]})", indent=9)
+
+    def with_outcome(self, name: str, record: Record) -> None:
+        """The same, and at the end how it went, on any output."""
+        self(name, record)
+        if record.outcome is not None:
+            tell(name, record)
 
 
 def summary(record: Record) -> str:
@@ -97,9 +92,3 @@ def lines_summary(record: Record) -> str:
     }
     said = "; ".join(f"{verb} {', '.join(ids)}" for verb, ids in changes.items() if ids)
     return said and f"Lines: {said}"
-
-
-def exit_status(record: Record) -> int:
-    if record.outcome is Outcome.UNCONFIRMED:
-        return 3
-    return 1 if record.error or record.outcome is Outcome.SKIPPED else 0

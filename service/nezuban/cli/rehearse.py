@@ -1,13 +1,12 @@
-"""`rehearse`."""
+"""The `rehearse` command, which plays a night on a twin and prints each step."""
 
 import re
-import time
 
 import click
 
-from nezuban.cli.common import duration, json_option, name_argument, named, print_json, say
-from nezuban.control.client import call
-from nezuban.control.rehearsal import Rehearsal
+from nezuban.app import rollovers
+from nezuban.cli.common import duration, json_option, name_argument, print_json, say
+from nezuban.control.rehearsal import Rehearsal, Step
 from nezuban.home import Home
 
 
@@ -26,23 +25,16 @@ def rehearse(name: str | None, timeout: float, *, as_json: bool) -> int:
 
     The live session is not touched. The twin takes three short turns of the model.
     """
-    home = Home.find()
-    name = call(home, "rehearse", str, name=named(home, name), timeout=timeout)
-    shown = 0
-    while True:
-        report = call(home, "rehearsal", Rehearsal, name=name)
-        for step in () if as_json else report.steps[shown:]:
-            mark = "ok" if step.ok else "FAILED"
-            say(f"{mark}: {step.text}", colour=None if step.ok else "red")
-        shown = len(report.steps)
-        if report.ok is not None:
-            break
-        time.sleep(0.2)
+    report = rollovers.rehearse(Home.find(), name, timeout, None if as_json else _tell)
     if as_json:
         print_json(report)
     else:
         _conclude(report)
     return 0 if report.ok else 1
+
+
+def _tell(step: Step) -> None:
+    say(f"{'ok' if step.ok else 'FAILED'}: {step.text}", colour=None if step.ok else "red")
 
 
 def _conclude(report: Rehearsal) -> None:

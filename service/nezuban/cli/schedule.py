@@ -1,16 +1,15 @@
-"""`skip`, `pause` and `unpause`."""
+"""Commands that hold back scheduled rollovers: `skip`, `pause` and `unpause`."""
 
 import click
 
-from nezuban.cli.common import duration, json_option, name_argument, named, print_json, say, when
-from nezuban.control.client import call
+from nezuban.app.access import named
+from nezuban.cli.common import duration, json_option, name_argument, print_json, say, when
+from nezuban.control.client import DaemonClient
 from nezuban.control.status import ResidentStatus
 from nezuban.home import Home
 
 
-def _change(operation: str, name: str | None, *, as_json: bool, **arguments: object) -> None:
-    home = Home.find()
-    resident = call(home, operation, ResidentStatus, name=named(home, name), **arguments)
+def _tell_next(resident: ResidentStatus, *, as_json: bool) -> None:
     if as_json:
         print_json(resident)
     elif resident.next_rollover:
@@ -26,7 +25,9 @@ def _change(operation: str, name: str | None, *, as_json: bool, **arguments: obj
 @json_option
 def skip(name: str | None, *, as_json: bool) -> None:
     """Leave out the next scheduled rollover."""
-    _change("pause", name, as_json=as_json, seconds=None, one_slot=True)
+    home = Home.find()
+    resident = DaemonClient(home).pause(named(home, name), None, one_slot=True)
+    _tell_next(resident, as_json=as_json)
 
 
 @click.command()
@@ -35,7 +36,9 @@ def skip(name: str | None, *, as_json: bool) -> None:
 @json_option
 def pause(name: str | None, seconds: float | None, *, as_json: bool) -> None:
     """Begin no rollover by the clock until `unpause`."""
-    _change("pause", name, as_json=as_json, seconds=seconds, one_slot=False)
+    home = Home.find()
+    resident = DaemonClient(home).pause(named(home, name), seconds, one_slot=False)
+    _tell_next(resident, as_json=as_json)
 
 
 @click.command()
@@ -43,4 +46,6 @@ def pause(name: str | None, seconds: float | None, *, as_json: bool) -> None:
 @json_option
 def unpause(name: str | None, *, as_json: bool) -> None:
     """Undo `pause` and `skip`."""
-    _change("unpause", name, as_json=as_json)
+    home = Home.find()
+    resident = DaemonClient(home).unpause(named(home, name))
+    _tell_next(resident, as_json=as_json)

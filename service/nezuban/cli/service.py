@@ -1,28 +1,25 @@
-"""`service install`, `uninstall`, `status`, `restart` and `print`."""
+"""The `service` commands, which install, remove and show the units, and restart the daemon."""
 
 import click
 
+from nezuban.app.service import (
+    BACKGROUND,
+    Started,
+    install_units,
+    restart_daemon,
+    uninstall_units,
+    variables_not_passed,
+)
 from nezuban.cli.common import json_option, print_json, say
-from nezuban.config.load import load_config
-from nezuban.control.background import end_daemon, start_in_background
-from nezuban.control.lock import daemon_pid
-from nezuban.errors import NezubanError
 from nezuban.home import Home
-from nezuban.units import installer
-from nezuban.units.base import NoManagerError, ServiceManager
-from nezuban.units.finding import MANAGERS, NATIVE, find_manager, has_unit_files, installed_manager
-from nezuban.units.plan import Role, left_behind, make_plan
+from nezuban.units.managers import MANAGERS, NATIVE
+from nezuban.units.plan import Role, make_plan
 from nezuban.units.report import NO_LINGER, OUTSIDE, ServiceReport, describe_service
 
 
 @click.group()
 def service() -> None:
     """Keep nezuban running under launchd or systemd."""
-
-
-def _manager_of_units(home: Home) -> ServiceManager | None:
-    """Raises if there are units, and their manager is out of reach."""
-    return find_manager(home) if has_unit_files(home) else installed_manager(home)
 
 
 def _report(home: Home, *, as_json: bool) -> None:
@@ -54,8 +51,7 @@ def _warn(report: ServiceReport) -> None:
 
 
 def _warn_of_variables(home: Home) -> None:
-    residents = [r for r in load_config(home).residents.values() if r.has_pane]
-    if keys := [key for key in left_behind() if any(key not in r.env for r in residents)]:
+    if keys := variables_not_passed(home):
         say(
             f"The service is not given this shell's {', '.join(keys)}. "
             f"What an agent needs belongs in its `env` in {home.config}.",
@@ -63,28 +59,14 @@ def _warn_of_variables(home: Home) -> None:
         )
 
 
-def start_daemon(home: Home, *, use_service: bool, quiet: bool) -> str:
-    """Start it in the best way that this machine has, and return that way's name."""
-    why = "--no-service was given"
-    if use_service:
-        try:
-            manager = find_manager(home)
-            installer.start(home, manager)
-        except NoManagerError as error:
-            why = error.why
-        except (NezubanError, OSError) as error:
-            why = str(error).rstrip(".")
-        else:
-            if not quiet:
-                say(f"Started the daemon as a {manager.name} service.")
-                _warn(describe_service(home))
-                _warn_of_variables(home)
-            return manager.name
-    start_in_background(home)
-    if not quiet:
-        say(f"Started the daemon in the background, not as a service: {why}.")
+def tell_started(home: Home, started: Started) -> None:
+    if started.way == BACKGROUND:
+        say(f"Started the daemon in the background, not as a service: {started.why_no_service}.")
         say("After a reboot, run `nezuban up` again.", colour="yellow")
-    return "background"
+    else:
+        say(f"Started the daemon as a {started.way} service.")
+        _warn(describe_service(home))
+        _warn_of_variables(home)
 
 
 @service.command()
@@ -92,7 +74,7 @@ def start_daemon(home: Home, *, use_service: bool, quiet: bool) -> str:
 def install(*, as_json: bool) -> None:
     """Write the units and start them. Running agents go on."""
     home = Home.find()
-    installer.install(home, find_manager(home))
+    install_units(home)
     _report(home, as_json=as_json)
     if not as_json:
         _warn_of_variables(home)
@@ -103,11 +85,9 @@ def install(*, as_json: bool) -> None:
 def uninstall(*, as_json: bool) -> None:
     """Stop and remove the units. Memory and config stay."""
     home = Home.find()
-    manager = _manager_of_units(home)
-    if manager:
-        installer.uninstall(home, manager)
+    removed = uninstall_units(home)
     if not as_json:
-        say("Removed the units." if manager else "There are no units to remove.")
+        say("Removed the units." if removed else "There are no units to remove.")
     _report(home, as_json=as_json)
 
 
@@ -123,14 +103,7 @@ def status(*, as_json: bool) -> None:
 def restart(*, as_json: bool) -> None:
     """Restart the daemon, as after an upgrade. The agents go on."""
     home = Home.find()
-    if manager := _manager_of_units(home):
-        installer.start(home, manager)
-    elif daemon_pid(home):
-        load_config(home)  # the daemon that runs may hold the last good one
-        end_daemon(home)
-        start_in_background(home)
-    else:
-        raise NezubanError("cannot restart the daemon: it is not running. Run `nezuban up`.")
+    restart_daemon(home)
     if not as_json:
         say("Restarted the daemon. No agent was touched.")
     _report(home, as_json=as_json)

@@ -1,13 +1,12 @@
-"""`status`."""
+"""The `status` command, which shows each resident and what needs the person."""
 
 import click
 
+from nezuban.app.status import live_status
 from nezuban.cli.common import json_option, name_argument, print_json, printable, say, when
 from nezuban.cli.records import summary
-from nezuban.control.client import call
-from nezuban.control.status import ResidentStatus, Status
+from nezuban.control.status import ResidentStatus
 from nezuban.home import Home
-from nezuban.memory import choose_resident
 
 _MOST_RULES = 8
 _COLOURS = {"idle": "green", "blocked": "yellow", "error": "red", "failed": "red"}
@@ -24,12 +23,7 @@ _NEXT_STEPS = {
 @json_option
 def status(name: str | None, *, as_json: bool) -> None:
     """Show each resident, and what needs you."""
-    from msgspec.structs import replace
-
-    report = call(Home.find(), "status", Status)
-    if name:
-        choose_resident([resident.name for resident in report.residents], name)
-        report = replace(report, residents=tuple(r for r in report.residents if r.name == name))
+    report = live_status(Home.find(), name)
     if as_json:
         print_json(report)
         return

@@ -1,4 +1,4 @@
-"""`strata list`, `show`, `collate`, `new` and `import`."""
+"""The `strata` commands, which list, show, collate, write and import strata."""
 
 import sys
 from datetime import UTC, datetime

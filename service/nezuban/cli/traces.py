@@ -1,4 +1,4 @@
-"""`traces`."""
+"""The `traces` commands, which show and clear the record of engine calls."""
 
 import click
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from nezuban.console.database import open_console
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.tokens import Holder, digest
-from nezuban.control.client import call
+from nezuban.control.client import DaemonClient
 from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
 
@@ -24,21 +24,13 @@ def send_once(  # noqa: PLR0913 - the command's options, with who asks and their
     home: Home, holder: Holder, key: str, *, name: str, text: str, command: bool, queue: bool
 ) -> bool:
     """By the daemon's safe path. False if it was queued. A repeated `key` gets the same answer."""
+    daemon, may_decide = DaemonClient(home), "approve" in holder.scopes
 
     def send() -> bool:
-        return call(
-            home,
-            "send",
-            bool,
-            name=name,
-            text=text,
-            command=command,
-            queue=queue,
-            may_decide="approve" in holder.scopes,
-        )
+        return daemon.send(name, text, command=command, queue=queue, may_decide=may_decide)
 
     # With no daemon, it is certain that nothing was sent.
-    return once(home, holder, key, (name, text), send, ready=lambda: call(home, "status", object))
+    return once(home, holder, key, (name, text), send, ready=daemon.status)
 
 
 def once(  # noqa: PLR0913 - who asks, what, and how it is sent

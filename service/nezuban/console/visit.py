@@ -11,9 +11,11 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
+from nezuban.app.status import known_status
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.site import Site
 from nezuban.console.tokens import Holder
+from nezuban.control.status import Status
 from nezuban.memory import memory_folder
 from nezuban.state.store import Store
 from nezuban_memory.folder import MemoryFolder
@@ -137,3 +139,8 @@ class Visit:
             or headers.get("origin", "").startswith("https:")
             or headers.get("x-forwarded-proto") == "https",
         )
+
+
+def status_of(visit: Visit) -> Status:
+    """How the residents of this visit's config stand. `daemon_pid` is 0 where no daemon runs."""
+    return known_status(visit.home, visit.config)

@@ -7,10 +7,10 @@ import webbrowser
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from nezuban.app.console_switch import free_port, is_listening
+from nezuban.app.settings import set_keys
 from nezuban.config.load import load_config
 from nezuban.console.codes import new_code, pairing_link
-from nezuban.console.editing import set_keys
-from nezuban.console.probe import free_port, is_listening
 from nezuban.demo.nights import NAME, Say
 from nezuban.errors import NezubanError
 from nezuban.home import Home

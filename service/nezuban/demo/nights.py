@@ -7,10 +7,10 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from nezuban.cli.records import follow
-from nezuban.control.client import call, order_rollover
+from nezuban.app.rollovers import follow
+from nezuban.control.client import DaemonClient
 from nezuban.control.scratch import scratch_daemon
-from nezuban.control.status import ResidentStatus, Status
+from nezuban.control.status import ResidentStatus
 from nezuban.home import Home
 from nezuban.state.journal import Record
 from nezuban.tmux_host import tmux_server
@@ -42,13 +42,14 @@ class Played(Struct, frozen=True):
 class _Stage:
     def __init__(self, home: Home, say: Say) -> None:
         self._home = home
+        self._daemon = DaemonClient(home)
         self._say = say
 
     def status(self) -> ResidentStatus:
-        return call(self._home, "status", Status).residents[0]
+        return self._daemon.status().residents[0]
 
     def send(self, text: str, *, command: bool = False) -> None:
-        call(self._home, "send", bool, name=NAME, text=text, command=command, queue=False)
+        self._daemon.send(NAME, text, command=command, queue=False)
         poll(lambda: self.status().state == "idle", 10)
 
     def talk(self, text: str) -> str:
@@ -62,8 +63,7 @@ class _Stage:
 
     def night(self, *, force: bool) -> Record:
         before = self.status().pid
-        _, identifier = order_rollover(self._home, NAME, Order(force=force, timeout=15))
-        record = follow(self._home, NAME, identifier, live=False)
+        record = follow(self._home, self._daemon.roll_over(NAME, Order(force=force, timeout=15)))
         for step in dict.fromkeys(step.step for step in record.steps if step.step in STEPS):
             self._say(f"- {STEPS[step]}", indent=2)
         why = f", as {REASONS[record.reason]}" if record.reason else ""

@@ -10,10 +10,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from nezuban.errors import EXPECTED, explain
-from nezuban.mcp_server.carried import carried
-from nezuban.mcp_server.collation import collate
 from nezuban.mcp_server.ledger import confirmed, propose
-from nezuban.mcp_server.tools import READING_TOOLS
+from nezuban.mcp_server.tools import READING_TOOLS, carried, collate
 from nezuban_memory.folder import MemoryFolder
 
 _INSTRUCTIONS = """\

@@ -1,4 +1,7 @@
-"""The tools. Each takes the memory first and returns text; a model reads its docstring."""
+"""The tools that read strata, carried lines and turns.
+
+Each takes the memory first and returns text. A model reads its docstring.
+"""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -9,14 +12,20 @@ from msgspec.structs import replace
 from nezuban.errors import UsageError
 from nezuban_memory.archive import recall as recalling
 from nezuban_memory.archive.scope import parse_scope
+from nezuban_memory.briefing.lines import in_briefing_order
 from nezuban_memory.budget import one_line
+from nezuban_memory.carry.reading import read_carried
+from nezuban_memory.carry.records import Line
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.lookup import detail as details
 from nezuban_memory.lookup import search as searching
 from nezuban_memory.lookup.render import render_detail, render_hits, render_recall
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.fence import fence
+from nezuban_memory.prompts.templates import load_templates
+from nezuban_memory.strata import collation
 from nezuban_memory.strata.catalog import Card, scan_cards
+from nezuban_memory.strata.records import Kind
 
 _MOST_HITS = 50
 _STRATA_A_PAGE = 50
@@ -92,6 +101,51 @@ def strata(folder: MemoryFolder, *, page: int = 1) -> str:
     listed = "\n".join(map(_stratum_line, rest[:_STRATA_A_PAGE]))
     more = f"\nFor older ones, call strata with page={page + 1}."
     return fence(listed or "No strata.") + more * (len(rest) > _STRATA_A_PAGE)
+
+
+def collate(folder: MemoryFolder, keywords: str, *, context: int = 1) -> str:
+    """Show how the thinking on a subject moved: the lines of all strata that name it, oldest first.
+
+    `keywords` are split at commas, and matched exactly but for case and width. `context` is the
+    lines to give around each, 0 to 3.
+    """
+    passages = collation.collate(folder, keywords, context)
+    if not passages:
+        return "No stratum holds that."
+    oldest, newest = collation.both_ends(passages, recalling.BUDGET)
+    left = len(passages) - len(oldest) - len(newest)
+    gap = [f"Passages left out here: {left}. Use narrower keywords or context=0."] * (left > 0)
+    head = load_templates(folder).say("collated", keywords=collation.named(keywords))
+    return "\n\n".join([head, *oldest, *gap, *newest])
+
+
+def carried(
+    folder: MemoryFolder, *, kind: Kind | None = None, closed: bool = False, page: int = 1
+) -> str:
+    """List the carried lines: rules, to-dos, open questions and decisions, each newest first.
+
+    They are your own record, and the ledger wins over them. `closed` lists those that no longer
+    hold, with the reason. To add or close one, use your next handover.
+    """
+    if page < 1:
+        raise UsageError(f"cannot list page {page}: the first is 1. Raise it.")
+    pages: list[list[str]] = [[]]
+    room = recalling.BUDGET
+    for line in in_briefing_order(read_carried(folder).lines):
+        if kind in {None, line.kind} and bool(line.closed) == closed:
+            row = _carried_line(line)
+            if (room := room - len(row)) < 0 and pages[-1]:
+                pages.append([])
+                room = recalling.BUDGET - len(row)
+            pages[-1].append(row)
+    rows = pages[page - 1] if page <= len(pages) else []
+    more = f"\nFor more, call carried with page={page + 1}."
+    return fence("\n".join(rows) or "No carried lines.") + more * (page < len(pages))
+
+
+def _carried_line(line: Line) -> str:
+    closing = f" (closed {line.closed.date}: {line.closed.why})" if line.closed else ""
+    return f"{line.id} {line.date} {line.kind}: {line.text}{closing}"
 
 
 def _stratum_line(card: Card) -> str:

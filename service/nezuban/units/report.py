@@ -6,7 +6,7 @@ from nezuban.control.lock import daemon_pid
 from nezuban.home import Home
 from nezuban.tmux_host import server_pid
 from nezuban.units.base import NoManagerError, UnitState
-from nezuban.units.finding import find_manager
+from nezuban.units.managers import find_manager
 from nezuban.units.plan import Role
 
 NO_LINGER = (

@@ -10,7 +10,7 @@ from nezuban.state.store import Store
 from nezuban_memory.distillation.diary import read_diary
 from nezuban_memory.distillation.questions import agree, waiting_questions
 from tests.service.console.browsing import ConsoleSite
-from tests.service.console.knowing import add_companion, talked
+from tests.service.console.distilled import add_companion, talked
 from tests.support.site import until
 from tests.support.zones import set_zone
 

@@ -7,10 +7,10 @@ import time
 import httpx
 import pytest
 
+from nezuban.app.console_switch import free_port, is_listening
 from nezuban.config.console import ConsoleConfig
 from nezuban.config.load import load_config
 from nezuban.console import codes, tokens
-from nezuban.console.probe import free_port, is_listening
 from nezuban.memory import memory_folder
 from tests.support.programs import bare_env
 from tests.support.site import Site, until

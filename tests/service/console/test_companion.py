@@ -23,7 +23,7 @@ from nezuban_memory.distillation.questions import waiting_questions
 from nezuban_memory.persona import read_persona, write_persona
 from tests.memory.distillation.days import first_format, layers, tastes
 from tests.service.console.browsing import ConsoleSite
-from tests.service.console.knowing import add_companion, distil, talked
+from tests.service.console.distilled import add_companion, distil, talked
 from tests.service.console.test_pages import crawl
 from tests.service.console.test_phone import MARKUP, assert_only_text, send, tap
 from tests.support.engine import ScriptedEngine

@@ -10,7 +10,7 @@ import httpx
 import psutil
 import pytest
 
-from nezuban.console.probe import free_port
+from nezuban.app.console_switch import free_port
 from nezuban.home import own_command
 from tests.support.site import is_alive, until
 

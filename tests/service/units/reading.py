@@ -4,7 +4,7 @@ import plistlib
 import re
 import shlex
 
-from nezuban.units.finding import MANAGERS
+from nezuban.units.managers import MANAGERS
 from nezuban.units.plan import Plan, Role
 
 

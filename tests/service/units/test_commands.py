@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from nezuban.home import own_command
-from nezuban.units.finding import MANAGERS
+from nezuban.units.managers import MANAGERS
 from nezuban.units.watchdog import ENDED_BY_SIGNAL, MOST_OUTPUT
 from tests.service.units.reading import read_unit
 from tests.support.site import Site, is_alive, stays, until

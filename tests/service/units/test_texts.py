@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nezuban.units.finding import MANAGERS
+from nezuban.units.managers import MANAGERS
 from nezuban.units.plan import Plan, Role
 from tests.service.units.reading import read_unit, reference_units
 

@@ -1,25 +1,23 @@
 """The JSON API, for Shortcuts and scripts. Each answer is what the command's --json prints."""
 
+import time
 from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 from starlette.responses import Response
 
-from nezuban.cli.records import exit_status
+from nezuban.app.rollovers import exit_status, follow
 from nezuban.console.area import Area
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.sending import send_once
 from nezuban.console.visit import Visit
-from nezuban.control.client import call, order_rollover
-from nezuban.control.status import Status
+from nezuban.control.client import DaemonClient
 from nezuban.errors import UsageError
 from nezuban.memory import choose_resident, memory_folder
-from nezuban.state.journal import Record
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger import candidates
 from nezuban_memory.lookup.search import search
-from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order
 
 area = Area()
@@ -80,7 +78,7 @@ def _json(value: object, status: int = 200) -> Response:
 
 @area.get("/api/v1/status")
 def status(visit: Visit) -> Response:
-    asked, found = _read(visit, "status", _Call), call(visit.home, "status", Status)
+    asked, found = _read(visit, "status", _Call), DaemonClient(visit.home).status()
     if asked.resident:
         residents = tuple(each for each in found.residents if each.name == _name(visit, asked))
         found = msgspec.structs.replace(found, residents=residents)
@@ -106,13 +104,13 @@ def send(visit: Visit) -> Response:
 def flush_now(visit: Visit) -> Response:
     asked = _read(visit, "flush-now", _Flush)
     order = Order(force=asked.force, restart=asked.restart)
-    name, identifier = order_rollover(visit.home, _name(visit, asked), order)
+    ordered = DaemonClient(visit.home).roll_over(_name(visit, asked), order)
+    deadline = time.monotonic() + asked.wait
 
-    def look() -> Record:
-        return call(visit.home, "record", Record, name=name, identifier=identifier)
+    def give_up() -> bool:
+        return visit.site.closing or time.monotonic() >= deadline
 
-    poll(lambda: visit.site.closing or look().outcome, asked.wait, every=0.2)
-    record = look()
+    record = follow(visit.home, ordered, give_up=give_up, patience=0, every=0.2)
     return _json(record, 202 if record.outcome is None else 409 if exit_status(record) else 200)
 
 

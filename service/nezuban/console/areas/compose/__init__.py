@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from starlette.responses import Response
 
-from nezuban.allowance import load_allowance
+from nezuban.app import briefings
 from nezuban.console.area import Area, Link, Waiting
 from nezuban.console.visit import Visit, path_of
 from nezuban_memory.briefing import next_start
 from nezuban_memory.briefing.compose import Choices
-from nezuban_memory.briefing.later_notes import room_to_compose
-from nezuban_memory.briefing.start import Ranked, compose_start, rank_strata
+from nezuban_memory.briefing.start import Ranked, rank_strata
 from nezuban_memory.carry.records import STEERING_MARK
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.strata.catalog import scan_cards
@@ -61,14 +60,12 @@ def compose(visit: Visit) -> Response:
         context=visit.number("context", 1),
         chat=bool(visit.text("chat")),
     )
-    allowance = load_allowance(visit.home, visit.name)
-    limit = room_to_compose(allowance.limit)
-    start = compose_start(folder, choices, budget=min(allowance.budget, limit), limit=limit)
+    start = briefings.compose(visit.home, folder, choices, for_next=True)
     if keep == "save":
-        path = next_start.save_prompt(folder, start.briefing, visit.now, "briefing")
+        path = briefings.save(folder, start, visit.now)
         said = visit.t("compose.was_saved", file=path.name)
     elif keep == "next":
-        next_start.set_next_start(folder, start.briefing, visit.now, budget=start.budget)
+        briefings.set_next(visit.home, folder, start, visit.now, within=start.budget)
         return visit.done(visit.t("compose.was_set"), go=".")
     forecasts = [split_ruts(get_stratum(folder, name).body)[1] for name in start.strata]
     shown = visit.block(_PAGE, "result", start=start, forecasts=list(filter(None, forecasts)))
@@ -77,5 +74,5 @@ def compose(visit: Visit) -> Response:
 
 @area.post("/r/{name}/compose/cancel")
 def cancel(visit: Visit) -> Response:
-    next_start.clear_next_start(visit.folder)
+    briefings.cancel_next(visit.folder)
     return visit.done(visit.t("compose.was_cancelled"), go=".")

@@ -6,11 +6,11 @@ from starlette.responses import Response
 
 from nezuban.app.engine_trial import try_engine
 from nezuban.app.engines import named_engines
+from nezuban.app.settings import set_keys
 from nezuban.config.edit import plain_key
 from nezuban.config.model import Purpose
 from nezuban.console import fields
 from nezuban.console.area import Area, Link
-from nezuban.console.editing import set_keys
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
 from nezuban_memory.engines.settings import EngineSettings

@@ -7,8 +7,7 @@ from starlette.responses import RedirectResponse, Response
 from nezuban.alerts.links import page_of
 from nezuban.console.area import Area, Fact, Link, Part, Waiting
 from nezuban.console.refusals import TurnedAwayError
-from nezuban.console.standing import status_of
-from nezuban.console.visit import Visit, path_of
+from nezuban.console.visit import Visit, path_of, status_of
 from nezuban.control.status import ResidentStatus
 from nezuban.errors import EXPECTED
 from nezuban.memory import memory_folder

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from starlette.responses import Response
 
+from nezuban.app.rollovers import find_record
 from nezuban.console.area import Area, Link
 from nezuban.console.areas.nights.plot import draw
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
 from nezuban.state.context import ContextLog
 from nezuban.state.journal import Journal, Record, record_of
-from nezuban_memory.carry.reading import readable_carried
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text
 from nezuban_memory.strata.reading import get_stratum
@@ -55,13 +55,10 @@ def nights(visit: Visit) -> Response:
 
 @area.get("/r/{name}/nights/{identifier}")
 def night(visit: Visit) -> Response:
-    identifier = visit.request.path_params["identifier"]
-    with visit.state() as store:
-        found = Journal(store, visit.name).find(identifier)
-    if found is None:
+    record = find_record(visit.home, visit.folder, visit.request.path_params["identifier"])
+    if record is None:
         raise TurnedAwayError(404, "nights.unknown")
-    changes = readable_carried(visit.folder).changes_in(found.strata)
-    record, notes, briefing = record_of(found, visit.zone, changes), [], ""
+    notes, briefing = [], ""
     for path in record.strata:
         with suppress(MemoryFaultError):  # the person may have deleted it
             notes.append(get_stratum(visit.folder, path))

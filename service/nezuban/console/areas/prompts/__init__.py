@@ -1,17 +1,12 @@
 """A resident's own wording of the prompts, kept in its prompts.toml."""
 
-from contextlib import suppress
-
-import tomlkit
 from starlette.responses import Response
-from tomlkit.exceptions import TOMLKitError
 
+from nezuban.app.settings import BrokenPromptsError, InvalidPromptError, set_prompt
 from nezuban.console.area import Area, Link, is_companion
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
-from nezuban.control.client import NoDaemonError, call
-from nezuban_memory.files import locked, read_text, write_atomic
-from nezuban_memory.prompts.templates import built_in, check_override, load_templates
+from nezuban_memory.prompts.templates import built_in, load_templates
 
 area = Area(links=[Link("settings", 30, "prompts.tab", "/r/{name}/prompts")])
 
@@ -37,25 +32,11 @@ def page(visit: Visit) -> Response:
 
 @area.post("/r/{name}/prompts")
 def save(visit: Visit) -> Response:
-    folder, key = visit.folder, visit.text("key")
     text = None if visit.text("reset") else visit.text("text").strip()
-    folder.create()
-    with locked(folder.root):
-        path = folder.prompts_file
-        try:
-            if text is not None:
-                check_override(folder, key, text)
-            document = tomlkit.parse(read_text(path) if path.exists() else "")
-        except TOMLKitError as error:
-            raise TurnedAwayError(409, "prompts.broken", error=error) from error
-        except ValueError as error:
-            raise TurnedAwayError(400, "prompts.wrong", error=error) from error
-        written = next((k for k in document if k.strip().lower().replace("-", "_") == key), key)
-        if text is None:
-            document.pop(written, None)
-        else:
-            document[written] = tomlkit.string(text, multiline="\n" in text)
-        write_atomic(path, tomlkit.dumps(document))
-    with suppress(NoDaemonError):
-        call(visit.home, "reload", object)  # it then closes any notice about this file
+    try:
+        set_prompt(visit.home, visit.folder, visit.text("key"), text)
+    except BrokenPromptsError as error:
+        raise TurnedAwayError(409, "prompts.broken", error=error) from error
+    except InvalidPromptError as error:
+        raise TurnedAwayError(400, "prompts.wrong", error=error) from error
     return visit.done(visit.t("common.saved"), go=".")

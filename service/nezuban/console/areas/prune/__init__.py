@@ -2,12 +2,11 @@
 
 from starlette.responses import Response
 
-from nezuban.cli.briefing import agent_budget
+from nezuban.app import pruning
 from nezuban.console.area import Area, Link
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.tokens import digest
 from nezuban.console.visit import Visit
-from nezuban_memory.briefing import next_start
 from nezuban_memory.masking import mask
 from nezuban_memory.pruning.injections import find_orders
 from nezuban_memory.pruning.splitting import METHODS, Split, split_session, split_talk
@@ -54,12 +53,12 @@ def prune(visit: Visit) -> Response:
         raise TurnedAwayError(400, "prune.none")
     kept = parse_keep(",".join(ticked), len(blocks))
     made = transplant(folder, blocks, kept, visit.text("agenda"))
-    budget = agent_budget(visit.home, visit.name)
+    budget = pruning.agent_budget(visit.home, visit.name)
     if keep == "save":
-        path = next_start.save_prompt(folder, made.prompt, visit.now, "pruned")
+        path = pruning.save(folder, made, visit.now)
         said = visit.t("compose.was_saved", file=path.name)
     elif keep == "next":
-        next_start.set_next_start(folder, made.prompt, visit.now, pruned=True, budget=budget)
+        pruning.set_next(visit.home, folder, made, visit.now)
         return visit.done(visit.t("compose.was_set"), go=f"{visit.base}/compose")
     shown = visit.block(_PAGE, "result", made=made, budget=budget, count=len(blocks))
     return visit.done(said, result=shown)

@@ -5,23 +5,21 @@ from datetime import timedelta
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from nezuban.app.panes import NoPaneError, find_pane
 from nezuban.console.area import Area, Link, Part
 from nezuban.console.areas.resident.terminal import rows_of
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.sending import send_once
-from nezuban.console.standing import status_of
-from nezuban.console.visit import Visit
-from nezuban.control.client import call, order_rollover
+from nezuban.console.visit import Visit, status_of
+from nezuban.control.client import DaemonClient
 from nezuban.control.keys import token_of
 from nezuban.errors import RefusedError
 from nezuban.notice_texts import Kind
 from nezuban.state.queue import MessageQueue
-from nezuban.tmux_host import tmux_server
 from nezuban_memory.archive.recall import recall
 from nezuban_memory.lookup.detail import detail
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.rollover.state import Order
-from nezuban_supervisor.tmux.pane import Pane, list_panes
 
 _PAGE = "resident/page.html"
 _ICON = "M4 5h16v11H10l-4 4v-4H4z"
@@ -53,10 +51,8 @@ def _standing(visit: Visit) -> dict[str, object]:
 
 
 def _screen(visit: Visit) -> dict[str, object]:
-    """Straight from tmux, so that it shows with the daemon busy or down."""
-    with suppress(TmuxError, KeyError):
-        server = tmux_server(visit.home)
-        screen = Pane(server, list_panes(server)[visit.name].id).look()[1]
+    with suppress(TmuxError, NoPaneError):
+        screen = find_pane(visit.home, visit.name).screen()
         return {"rows": rows_of(screen.raw), "seen": token_of(screen)}
     return {"rows": [], "seen": ""}
 
@@ -102,8 +98,9 @@ def send(visit: Visit) -> Response:
 
 @area.post("/r/{name}/queue")
 def settle_message(visit: Visit) -> Response:
-    operation = "queue_retry" if visit.text("how") == "retry" else "queue_cancel"
-    call(visit.home, operation, object, name=visit.name, number=visit.number("id", 0))
+    daemon = DaemonClient(visit.home)
+    settle = daemon.queue_retry if visit.text("how") == "retry" else daemon.queue_cancel
+    settle(visit.name, visit.number("id", 0))
     return visit.done()
 
 
@@ -111,7 +108,7 @@ def settle_message(visit: Visit) -> Response:
 def press(visit: Visit) -> Response:
     key, seen = visit.text("key"), visit.text("seen")
     try:
-        call(visit.home, "press", object, name=visit.name, key=key, seen=seen)
+        DaemonClient(visit.home).press(visit.name, key, seen)
     except RefusedError as error:
         raise TurnedAwayError(409, "resident.changed") from error
     return visit.done()
@@ -120,23 +117,24 @@ def press(visit: Visit) -> Response:
 @area.post("/r/{name}/flush")
 def flush(visit: Visit) -> Response:
     how = visit.text("how")
-    order_rollover(visit.home, visit.name, Order(force=how == "force", restart=how != "save"))
+    order = Order(force=how == "force", restart=how != "save")
+    DaemonClient(visit.home).roll_over(visit.name, order)
     return visit.done()
 
 
 @area.post("/r/{name}/pause")
 def pause(visit: Visit) -> Response:
-    call(visit.home, "pause", object, name=visit.name, seconds=None, one_slot=False)
+    DaemonClient(visit.home).pause(visit.name, None, one_slot=False)
     return visit.done(visit.t("resident.was_paused"))
 
 
 @area.post("/r/{name}/unpause")
 def unpause(visit: Visit) -> Response:
-    call(visit.home, "unpause", object, name=visit.name)
+    DaemonClient(visit.home).unpause(visit.name)
     return visit.done(visit.t("resident.was_unpaused"))
 
 
 @area.post("/r/{name}/start")
 def start(visit: Visit) -> Response:
-    call(visit.home, "start", object, name=visit.name)
+    DaemonClient(visit.home).start(visit.name)
     return visit.done()

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from starlette.responses import Response
 
+from nezuban.app.settings import set_keys
 from nezuban.config.model import NO_AGENT
 from nezuban.console import fields
 from nezuban.console.area import Area, Link
-from nezuban.console.editing import set_keys
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
-from nezuban.control.client import call
+from nezuban.control.client import DaemonClient
 
 _ICON = "M4 7h8M16 7h4M4 17h4M12 17h8M14 5a2 2 0 1 0 0 4 2 2 0 0 0 0-4zM10 15a2 2 0 1 0 0 4 2 2 0 0 0 0-4z"  # noqa: E501
 _GENERAL = ("language", "timezone")
@@ -61,7 +61,7 @@ def save_alerts(visit: Visit) -> Response:
 
 @area.post("/settings/alerts/test")
 def try_alerts(visit: Visit) -> Response:
-    errors = call(visit.home, "test_alerts", dict[str, str | None])
+    errors = DaemonClient(visit.home).test_alerts()
     if failed := [f"{name}: {error}" for name, error in errors.items() if error]:
         raise TurnedAwayError(502, "settings.test_failed", errors=" ".join(failed))
     return visit.done(visit.t("settings.test_sent" if errors else "settings.no_channel"))
