@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import msgspec
 
-from nezuban.alerts.notices import Notices
+from nezuban.alerts.notices import Notice, Notices
 from nezuban.config.model import Config
 from nezuban.errors import EXPECTED, NezubanError, explain
 from nezuban.home import HOME_VARIABLE, Home, own_command
@@ -15,6 +15,8 @@ from nezuban.memory import memory_folder
 from nezuban.notice_texts import Kind
 from nezuban_memory.distillation.progress import read_progress
 from nezuban_memory.distillation.schema import questions_waiting
+
+_THREAD = "a distillation"  # no resident can have this name
 
 
 class _Result(msgspec.Struct, frozen=True):
@@ -41,7 +43,11 @@ def run_distill(home: Home, name: str, *options: str) -> bytes:
 
 def distill_in_background(home: Home, notices: Notices, name: str) -> None:
     """Returns at once. The command holds a lock, so a second one does nothing."""
-    threading.Thread(target=_distill, args=(home, notices, name), daemon=True).start()
+    threading.Thread(target=_distill, args=(home, notices, name), name=_THREAD, daemon=True).start()
+
+
+def is_distilling() -> bool:
+    return any(thread.name == _THREAD for thread in threading.enumerate())
 
 
 def _distill(home: Home, notices: Notices, name: str) -> None:
@@ -60,17 +66,18 @@ def _distill(home: Home, notices: Notices, name: str) -> None:
 
 
 def close_settled(home: Home, config: Config, notices: Notices) -> None:
-    """Answers and runs by hand happen in other processes, which tell the daemon nothing."""
     for notice in notices.all():
-        name = notice.resident
-        if notice.kind not in {Kind.QUESTIONS, Kind.UNDISTILLED} or name not in config.residents:
-            continue
+        if is_settled(home, config, notice):
+            notices.close(notice.resident, notice.kind)
+
+
+def is_settled(home: Home, config: Config, notice: Notice) -> bool:
+    """Answers and runs by hand happen in other processes, which tell the daemon nothing."""
+    if notice.kind in {Kind.QUESTIONS, Kind.UNDISTILLED} and notice.resident in config.residents:
         with suppress(*EXPECTED):
-            folder = memory_folder(home, config, name)
+            folder = memory_folder(home, config, notice.resident)
             if notice.kind is Kind.QUESTIONS:
-                settled = not questions_waiting(folder)
-            else:
-                run = read_progress(folder)
-                settled = bool(run and run.state == "done" and run.started.timestamp() > notice.at)
-            if settled:
-                notices.close(name, notice.kind)
+                return not questions_waiting(folder)
+            run = read_progress(folder)
+            return bool(run and run.state == "done" and run.started.timestamp() > notice.at)
+    return False

@@ -50,11 +50,15 @@ class Notices:
             (row[0], Kind(row[1])): Notice(row[0], Kind(row[1]), *row[2:]) for row in rows
         }
 
-    def post(self, resident: str, kind: Kind, *, detail: str = "", **fields: object) -> None:
-        """Raise a notice, unless the same one is open."""
+    def compose(self, resident: str, kind: Kind, *, detail: str = "", **fields: object) -> Notice:
         text = _clean(wording(kind, self.language, name=resident, **fields))
         link = _clean(str(fields.get("link", "")))
-        notice = Notice(resident, kind, text, _clean(detail), self._clock(), link)
+        return Notice(resident, kind, text, _clean(detail), self._clock(), link)
+
+    def post(self, resident: str, kind: Kind, *, detail: str = "", **fields: object) -> None:
+        """Raise a notice, unless the same one is open."""
+        notice = self.compose(resident, kind, detail=detail, **fields)
+        text = notice.text
         with self._lock:
             if (old := self._open.get((resident, kind))) and old.text == text:
                 return

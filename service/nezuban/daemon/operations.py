@@ -1,28 +1,31 @@
 """What clients can ask of the daemon. Each public method is one operation."""
 
 import concurrent.futures
+import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from nezuban.alerts.notices import DAEMON
+from nezuban.alerts.notices import DAEMON, Notice, Notices
 from nezuban.control.client import Request
 from nezuban.control.rehearsal import Rehearsal
 from nezuban.control.status import ResidentStatus, Status
 from nezuban.daemon.rehearsals import Rehearsals
 from nezuban.daemon.roster import Roster
+from nezuban.distilling import is_settled
 from nezuban.errors import NezubanError, UsageError
 from nezuban.memory import choose_resident
 from nezuban.resident import commands
 from nezuban.resident.hints import PromptEvent, answer_prompt
 from nezuban.resident.loop import ResidentLoop
-from nezuban.resident.snapshot import describe, notice_records
+from nezuban.resident.snapshot import Snapshot, describe, notice_records, state_of
 from nezuban.resident.thread import LoopThread
-from nezuban.state.journal import Record, record_of
-from nezuban.state.queue import QueueEntry
+from nezuban.state.journal import Journal, Record, record_of
+from nezuban.state.queue import MessageQueue, QueueEntry
 from nezuban.tmux_host import refuse_unkept
 from nezuban_memory.carry.reading import readable_carried
 from nezuban_memory.carry.records import Change
@@ -30,10 +33,11 @@ from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order
 
 T = TypeVar("T")
-_FRESH_LOOK = 1.5  # a loop that is slower than this is described as last seen
-_KEEPER_TIMEOUT = 60.0
+_FRESH_LOOK = 1.5
+_LOOP_TIMEOUT = 60.0
 _SEND_PATIENCE = 3.0
 _START_PATIENCE = 30.0
+_RESTART = "If nezuban was upgraded, run `nezuban service restart`."
 
 
 class Operations:
@@ -47,13 +51,17 @@ class Operations:
         self._shut_down = shut_down
 
     def __call__(self, request: Request) -> object:
-        if request.operation.startswith("_") or not hasattr(self, request.operation):
+        operation = _OPERATIONS.get(request.operation)
+        if operation is None:
+            raise UsageError(f'the daemon does not know "{request.operation}". {_RESTART}')
+        try:
+            inspect.signature(operation).bind(self, **request.arguments)
+        except TypeError as error:
             raise UsageError(
-                f'the daemon does not know "{request.operation}". '
-                "If nezuban was upgraded, run `nezuban service restart`."
-            )
+                f'the daemon does not know this form of "{request.operation}": {error}. {_RESTART}'
+            ) from error
         self._roster.reload()
-        return getattr(self, request.operation)(**request.arguments)
+        return operation(self, **request.arguments)
 
     def _thread(self, name: str | None) -> LoopThread:
         roster = self._roster
@@ -65,35 +73,35 @@ class Operations:
     def _ask(self, name: str | None, work: Callable[[ResidentLoop], T]) -> T:
         thread = self._thread(name)
         future = thread.ask(lambda: work(thread.loop))
-        concurrent.futures.wait([future], _KEEPER_TIMEOUT)
+        concurrent.futures.wait([future], _LOOP_TIMEOUT)
         if future.cancel():
             raise NezubanError("the resident's loop is held up. See `nezuban logs`.")
         return future.result()
 
     def status(self) -> Status:
-        roster = self._roster
-        roster.settle_notices()
-        config, threads, notices = roster.config, roster.threads, roster.household.notices
-        looks = [thread.ask(thread.loop.glance) for thread in threads.values()]
-        concurrent.futures.wait(looks, _FRESH_LOOK)
-        for look in looks:
-            look.cancel()
-        residents = tuple(
-            describe(threads[name].loop)
-            if name in threads
-            else ResidentStatus(
+        """Changes nothing, and sends no alert."""
+        config, household = self._roster.config, self._roster.household
+        snapshots = _fresh_snapshots(self._roster.threads, household.notices)
+
+        def unsettled(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+            return tuple(n for n in notices if not is_settled(household.home, config, n))
+
+        def status_of(name: str) -> ResidentStatus:
+            if snapshot := snapshots.get(name):
+                snapshot = replace(snapshot, notices=unsettled(snapshot.notices))
+                return describe(snapshot)
+            return ResidentStatus(
                 name=name,
-                agent=settings.agent,
+                agent=config.residents[name].agent,
                 dir=None,
                 state="stopped",
-                notices=notice_records(notices.of(name), config.zone),
+                notices=notice_records(unsettled(household.notices.of(name)), config.zone),
             )
-            for name, settings in config.residents.items()
-        )
+
         return Status(
-            residents=residents,
+            residents=tuple(map(status_of, config.residents)),
             daemon_pid=os.getpid(),
-            notices=notice_records(notices.of(DAEMON), config.zone),
+            notices=notice_records(household.notices.of(DAEMON), config.zone),
         )
 
     def roll_over(self, name: str | None, order: dict[str, Any]) -> tuple[str, str]:
@@ -102,23 +110,22 @@ class Operations:
         return self._ask(name, lambda loop: (loop.resident.name, commands.roll_over(loop, wanted)))
 
     def record(self, name: str, identifier: str) -> Record:
-        loop = self._thread(name).loop
-        rollover = loop.runner.newest
+        snapshot = self._thread(name).loop.snapshot
+        rollover = snapshot.rollover
         if rollover is None or rollover.id != identifier:
-            rollover = loop.resident.journal.find(identifier)
+            rollover = Journal(self._roster.household.store, snapshot.name).find(identifier)
         if rollover is None:
             raise NezubanError(
                 f"the rollover {identifier} is not in the journal. See `nezuban logs`."
             )
         changes: tuple[Change, ...] = ()
         if rollover.outcome and rollover.strata:
-            changes = readable_carried(loop.resident.folder).changes_in(rollover.strata)
+            changes = readable_carried(snapshot.folder).changes_in(rollover.strata)
         return record_of(rollover, self._roster.config.zone, changes)
 
     def hints(self, name: str, event: dict[str, Any]) -> dict[str, object] | None:
         """Answers a prompt hook, without waiting for the loop: it may be typing that prompt."""
-        resident = self._thread(name).loop.resident
-        return answer_prompt(resident, msgspec.convert(event, PromptEvent))
+        return answer_prompt(self._thread(name).loop.snapshot, msgspec.convert(event, PromptEvent))
 
     def send(
         self, name: str | None, text: str, *, command: bool, queue: bool, may_decide: bool = False
@@ -127,7 +134,7 @@ class Operations:
         options = {"command": command, "may_decide": may_decide}
         if queue:
             return self._ask(name, lambda loop: commands.enqueue(loop, text, **options))
-        starting = describe(self._thread(name).loop).state == "starting"
+        starting = state_of(self._thread(name).loop.snapshot) == "starting"
         poll(
             lambda: self._ask(name, commands.is_settled),
             _START_PATIENCE if starting else _SEND_PATIENCE,
@@ -137,7 +144,8 @@ class Operations:
         return True
 
     def queue_list(self, name: str | None) -> dict[str, list[QueueEntry]]:
-        return {"messages": self._thread(name).loop.resident.queue.entries()}
+        queue = MessageQueue(self._roster.household.store, self._thread(name).loop.snapshot.name)
+        return {"messages": queue.entries()}
 
     def queue_cancel(self, name: str | None, number: int) -> QueueEntry:
         return self._ask(name, lambda loop: commands.cancel_message(loop, number))
@@ -165,7 +173,7 @@ class Operations:
         """Returns the resident's name at once."""
         loop = self._thread(name).loop
         self._rehearsals.begin(self._roster.config, loop, timeout)
-        return loop.resident.name
+        return loop.snapshot.name
 
     def rehearsal(self, name: str) -> Rehearsal:
         return self._rehearsals.report(name)
@@ -183,7 +191,7 @@ class Operations:
     def shut_down(self, start_next_time: list[str]) -> None:
         """End the daemon and the tmux server, once every agent has been stopped."""
         for name, thread in self._roster.threads.items():
-            if thread.loop.has_agent:
+            if thread.loop.snapshot.has_agent:
                 raise NezubanError(f"cannot shut down: {name} runs. Run `nezuban stop {name}`.")
         refuse_unkept(self._roster.unkept())
         with ExitStack() as undo:
@@ -192,3 +200,21 @@ class Operations:
                 undo.callback(self._ask, name, commands.stay_stopped)
             undo.pop_all()
         self._shut_down()
+
+
+_OPERATIONS: dict[str, Callable[..., object]] = {
+    name: method for name, method in vars(Operations).items() if not name.startswith("_")
+}
+
+
+def _fresh_snapshots(threads: Mapping[str, LoopThread], notices: Notices) -> dict[str, Snapshot]:
+    """A loop that is busy, or cannot look, is described as it last saw itself."""
+    peeks = {name: thread.peek() for name, thread in threads.items()}
+    concurrent.futures.wait(peeks.values(), _FRESH_LOOK)
+    snapshots = {}
+    for name, peek in peeks.items():
+        if peek.cancel() or not peek.done() or peek.exception():
+            snapshots[name] = replace(threads[name].loop.snapshot, notices=tuple(notices.of(name)))
+        else:
+            snapshots[name] = peek.result()
+    return snapshots

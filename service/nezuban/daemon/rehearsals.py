@@ -34,10 +34,10 @@ class Rehearsals:
     def begin(self, config: Config, loop: ResidentLoop, timeout: float) -> None:
         from nezuban.rehearsal.play import Play
 
-        live, name = describe(loop), loop.resident.name
+        live, name = describe(loop.snapshot), loop.snapshot.name
         check_separable(name, config.residents[name])
         if config.residents[name].agent == "gemini":
-            check_trusted(self._home, loop.resident.place)
+            check_trusted(self._home, loop.snapshot.place)
         with self._lock:
             if name in self._plays and self.report(name).ok is None:
                 raise RefusedError(f"a rehearsal of {name} is under way. Try again after it.")
@@ -46,6 +46,10 @@ class Rehearsals:
             thread = threading.Thread(target=play.run, name=f"{name} twin", daemon=True)
             self._plays[name] = play, thread
             thread.start()
+
+    @property
+    def is_playing(self) -> bool:
+        return any(thread.is_alive() for _, thread in list(self._plays.values()))
 
     def report(self, name: str) -> Rehearsal:
         if name not in self._plays:

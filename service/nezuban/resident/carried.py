@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
+from msgspec import Struct
+
 from nezuban.allowance import allowance_of
 from nezuban.errors import EXPECTED
 from nezuban.notice_texts import Kind
+from nezuban.resident.notices import Board
 from nezuban.resident.resident import Resident
 from nezuban_memory.briefing.compose import LinesFit, lines_fit
 from nezuban_memory.carry.reading import read_carried
@@ -16,37 +19,49 @@ from nezuban_memory.strata.files import stratum_stamps
 _RULES_SHOWN_FOR = timedelta(days=7)
 
 
+class CarriedNews(Struct, frozen=True):
+    """The few changes that `status` shows."""
+
+    rule_changes: tuple[Change, ...] = ()
+    rollover_changes: tuple[Change, ...] = ()
+    overflowing: bool | None = None  # some lines are left out of the briefing; None if unknown
+
+
 class CarriedWatch:
-    """Keeps only the few changes that `status` shows. Any thread may read them."""
+    """Reads the lines again only if a stratum, a setting or the day has changed."""
 
     def __init__(self, resident: Resident) -> None:
         self._resident = resident
         self._seen: object = None
-        self.rule_changes: tuple[Change, ...] = ()
-        self.rollover_changes: tuple[Change, ...] = ()
+        self.news = CarriedNews()
 
-    def review(self, rollover_strata: Sequence[str]) -> None:
-        """Read the lines again if a stratum, a setting or the day has changed."""
-        resident, today = self._resident, self._resident.now().date()
+    def review(self, board: Board, rollover_strata: Sequence[str]) -> None:
         with suppress(*EXPECTED):  # the briefing and `doctor` name what cannot be read
-            stamps = hash(frozenset(stratum_stamps(resident.folder).items()))
-            state = (stamps, resident.settings, today, rollover_strata)
-            if state == self._seen:
-                return
-            carried = read_carried(resident.folder)
-            self.rollover_changes = carried.changes_in(rollover_strata)
-            self.rule_changes = tuple(
+            self._read(rollover_strata)
+        if self.news.overflowing:
+            board.post(Kind.LINES)
+        elif self.news.overflowing is not None:
+            board.close(Kind.LINES)
+
+    def _read(self, rollover_strata: Sequence[str]) -> None:
+        resident, today = self._resident, self._resident.now().date()
+        stamps = hash(frozenset(stratum_stamps(resident.folder).items()))
+        state = (stamps, resident.settings, today, rollover_strata)
+        if state == self._seen:
+            return
+        carried = read_carried(resident.folder)
+        self.news = CarriedNews(
+            rule_changes=tuple(
                 change
                 for change in reversed(carried.changes)
                 if change.kind == "rule"
                 and not change.by_person
                 and today - change.date < _RULES_SHOWN_FOR
-            )
-            if carried.changes and fit_of(resident).left_out:
-                resident.post(Kind.LINES)
-            else:
-                resident.close(Kind.LINES)
-            self._seen = state
+            ),
+            rollover_changes=carried.changes_in(rollover_strata),
+            overflowing=bool(carried.changes and fit_of(resident).left_out),
+        )
+        self._seen = state
 
 
 def fit_of(resident: Resident) -> LinesFit:

@@ -1,6 +1,6 @@
-"""What a person can have a loop do. Each runs on the loop's thread.
+"""The commands that a resident takes from a person. Each runs on the loop's thread.
 
-An order stores its marks before it acts on them, so one that cannot store them changes nothing.
+A command stores its marks before it acts on them, so one that cannot store them changes nothing.
 """
 
 import shutil
@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from nezuban.activity import transitions
 from nezuban.control import keys
 from nezuban.control.status import ResidentStatus
 from nezuban.errors import EXPECTED, NezubanError, RefusedError, UsageError
@@ -30,7 +31,8 @@ def _need_agent(loop: ResidentLoop, action: str, error: type[NezubanError]) -> N
     name = loop.resident.name
     lifecycle.start_when_due(loop.resident)
     if not loop.has_agent:
-        raise error(f"cannot {action} {name}: it is {state_of(loop)}. Run `nezuban start {name}`.")
+        state = state_of(loop.publish())
+        raise error(f"cannot {action} {name}: it is {state}. Run `nezuban start {name}`.")
 
 
 def roll_over(loop: ResidentLoop, order: Order) -> str:
@@ -146,7 +148,7 @@ def press(loop: ResidentLoop, key: str, seen: str) -> None:
     _need_agent(loop, "press a key in", RefusedError)
     if keys.token_of(resident.pane.look()[1]) != seen or not resident.pane.press(key):
         raise RefusedError("the key was not pressed: the screen has changed. Look at it again.")
-    resident.current.keys_at = resident.clock()
+    resident.current.apply(transitions.pressed_key, resident.clock())
 
 
 def start(loop: ResidentLoop, resume: str | None = None) -> str:
@@ -197,14 +199,14 @@ def pause(loop: ResidentLoop, seconds: float | None, *, one_slot: bool) -> Resid
     if waiting:
         loop.runner.cancel()
         resident.marks.owed_at = None  # a cancelled night would otherwise be retried
-    return describe(loop)
+    return describe(loop.publish())
 
 
 def unpause(loop: ResidentLoop) -> ResidentStatus:
     resident = loop.resident
     marks = replace(resident.marks, paused=False, paused_until=None, skipped_slot=0)
     resident.set_marks(replace(marks, last_slot=resident.clock()))
-    return describe(loop)
+    return describe(loop.publish())
 
 
 def forget(loop: ResidentLoop) -> None:

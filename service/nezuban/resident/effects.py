@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from nezuban.activity import transitions
 from nezuban.errors import EXPECTED, explain
 from nezuban.resident import decisions, launcher, saving
 from nezuban.resident.archiving import Archiver
@@ -50,7 +51,7 @@ _JUST_SEEN = 120.0
 
 
 class Effects:
-    """The machine's hands and eyes."""
+    """Looks at the agent for the machine, and acts on it."""
 
     def __init__(
         self, resident: Resident, watcher: Watcher, sender: PromptSender, archiver: Archiver
@@ -115,14 +116,14 @@ class Effects:
             return Sent()
         saving.store_late_notes(resident)
         resident.kit.driver.expect_note(resident.place, note)
-        run.asked_turns, run.asked_at = run.turns, resident.clock()
+        run.apply(transitions.asked_to_save, run.turns, resident.clock())
         return self._sender.submit(prompt, ours=True)
 
     def _store(self, note: Path, *, partial: bool) -> Stored:
         resident = self._resident
         stratum = store_note(resident.folder, note, resident.now(), "partial" if partial else None)
         if (run := resident.run) and not partial:
-            run.saved_turns, run.saved_at = run.asked_turns, run.asked_at
+            run.apply(transitions.stored_note)
         return Stored(str(stratum) if stratum else None)
 
     def _rescue(self, rollover: Rollover, reason: Reason) -> Stored:
@@ -136,7 +137,7 @@ class Effects:
         has_pane = self._watcher.facts is not None
         # What was said since the last look at a pane that is gone has not been counted.
         uncounted = not has_pane and run.came_up and resident.kit.driver.by_pane_alone
-        if not sight.alive and run.turns <= run.saved_turns and not uncounted:
+        if not sight.alive and not run.has_unsaved and not uncounted:
             return Stored(None)
         saving.store_late_notes(resident)
         why = rollover.trigger if rollover.trigger is Trigger.FROZEN else reason
@@ -153,7 +154,7 @@ class Effects:
             sessions = len(signals.sessions)
             driver = resident.kit.driver
             sent = self._sender.submit(driver.as_command(driver.traits.clear or ""), ours=True)
-            by_hook = run.delivery is Delivery.HOOK
+            by_hook = run.activity.delivery is Delivery.HOOK
 
             def is_new() -> bool:
                 self._watcher.look()
@@ -161,9 +162,8 @@ class Effects:
 
             if isinstance(sent, NotSent) or (by_hook and not poll(is_new, 15, every=0.1)):
                 return Failed("cannot clear the session: the agent did not begin a new one.")
-            run.cleared_by, run.briefed_turns, run.briefed = rollover.id, run.saved_turns, by_hook
-            if not by_hook:
-                run.delivery = Delivery.PROMPT
+            run.cleared_by = rollover.id
+            run.apply(transitions.cleared_session)
         return Started(saving.keep_briefing(resident, rollover.id))
 
     def _stop(self, rollover: Rollover) -> Stopped:
@@ -203,7 +203,7 @@ class Effects:
     def _keep_draft(self, *, alive: bool) -> None:
         resident, run = self._resident, self._resident.current
         shown = alive and self._watcher.reading.state is State.DRAFT
-        text = (resident.typist.read_draft() if shown else None) or run.draft
+        text = (resident.typist.read_draft() if shown else None) or run.activity.draft
         if squeeze(text):
             drafts.hold(resident, text)
 
@@ -218,8 +218,9 @@ class Effects:
         strata = saving.store_late_notes(resident).strata
         if run.came_up and not run.signals.heard:
             with suppress(TmuxError):
-                run.changes += resident.pane.look()[0].keys_at != run.keys_seen
-        if run.turns > run.saved_turns and (run.came_up or run.signals.heard):
+                if resident.pane.look()[0].keys_at != run.activity.keys_seen:
+                    run.apply(transitions.found_turn)
+        if run.has_unsaved and (run.came_up or run.signals.heard):
             key = f"{rollover.id}-late"
             has_pane = not (run.signals.heard or resident.kit.driver.by_pane_alone)
             strata.append(saving.rescue(resident, key, Reason.ACTIVE, has_pane=has_pane))

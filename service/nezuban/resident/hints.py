@@ -5,7 +5,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from nezuban.errors import EXPECTED
-from nezuban.resident.resident import Resident
+from nezuban.resident.snapshot import Snapshot
 from nezuban.state.briefing_files import BriefingFiles, Hinted
 from nezuban_memory.budget import units
 from nezuban_memory.distillation.prompt_background import prompt_background
@@ -28,7 +28,7 @@ class PromptEvent(Struct, frozen=True):
     agent_id: str | None = None  # set for a subagent
 
 
-def answer_prompt(resident: Resident, event: PromptEvent) -> dict[str, object] | None:
+def answer_prompt(resident: Snapshot, event: PromptEvent) -> dict[str, object] | None:
     """The hook's output, or None if it has nothing to add."""
     run, files = resident.run, BriefingFiles(resident.place.run_folder)
     if run is None or run.pruned or event.agent_id:

@@ -33,27 +33,27 @@ class Housekeeping:
         self._prepared = ""
 
     def do(self, sight: Sight) -> list[Exception]:
-        """Returns the faults. A chore that fails stops no other."""
+        """Returns the faults. A task that fails stops no other."""
         resident = self._resident
-        chores: list[Callable[[], object]] = [
+        tasks: list[Callable[[], object]] = [
             self._spend_chosen_start,
             partial(decisions.hear, resident),
             self._look_for_news,
             self._tidy_recording,
         ]
         if sight.came_up or sight.state is not State.UNKNOWN:
-            chores.append(partial(launcher.discard_script, resident))
-        if sight.state in READY and resident.current.own_since is None:
-            chores += [
+            tasks.append(partial(launcher.discard_script, resident))
+        if sight.state in READY and resident.current.activity.own_since is None:
+            tasks += [
                 self._store_late_notes,
                 self._sample_context,
                 partial(decisions.announce_candidates, resident),
                 self._expire_detail,
             ]
         faults: list[Exception] = []
-        for chore in chores:
+        for task in tasks:
             try:
-                chore()
+                task()
             except EXPECTED as error:
                 faults.append(error)
         return faults
@@ -66,7 +66,7 @@ class Housekeeping:
 
     def _look_for_news(self) -> None:
         run = self._resident.current
-        state = (run.saved_at, [stamp_of(Path(name)) for name in run.signals.transcripts])
+        state = (run.activity.saved_at, [stamp_of(Path(name)) for name in run.signals.transcripts])
         if state != self._checked:
             self._checked = state
             saving.count_unreported_turn(self._resident)

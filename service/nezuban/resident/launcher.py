@@ -6,6 +6,7 @@ import shlex
 import shutil
 from dataclasses import replace
 
+from nezuban.activity import transitions
 from nezuban.allowance import allowance_of
 from nezuban.errors import UsageError
 from nezuban.home import own_command
@@ -55,9 +56,11 @@ def adopt(resident: Resident) -> bool:
     if run is None or run.marker != facts.run:
         if facts.dead or ProcessId.of(facts.pid) is None:
             return False
-        # Nothing is known of its past, so it is taken to have something unsaved.
         run = resident.run = Run(
-            marker=facts.run, agent=resident.settings.agent, started_at=0, briefed=True, changes=1
+            marker=facts.run,
+            agent=resident.settings.agent,
+            started_at=0,
+            activity=transitions.adopted(),
         )
     _bind(resident, run, facts)
     resident.log.info("adopted", pid=facts.pid)
@@ -105,9 +108,7 @@ def start(resident: Resident, resume: str | None = None) -> None:
         marker=marker,
         agent=resident.settings.agent,
         started_at=now,
-        saved_at=now,
-        own_since=now,
-        delivery=launch.delivery,
+        activity=transitions.launched(launch.delivery, now),
         remote_control=remote,
         chosen_start=str(chosen.path) if chosen else None,
         pruned=bool(chosen and chosen.pruned),
@@ -152,8 +153,8 @@ def _offer_prompt_hook(resident: Resident, place: Placement) -> None:
 
 
 def _bind(resident: Resident, run: Run, facts: PaneFacts) -> None:
-    run.pane, run.keys_seen = facts.id, facts.keys_at
-    run.keys_at = facts.keys_at
+    run.pane = facts.id
+    run.apply(transitions.found_pane, facts.keys_at)
     run.process = None if facts.dead else ProcessId.of(facts.pid)
     resident.save()
 

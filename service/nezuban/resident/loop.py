@@ -1,8 +1,9 @@
 """One resident's round: compare what is wanted with what is, and take the next step."""
 
 import math
-import time
 from contextlib import suppress
+
+from msgspec.structs import replace
 
 from nezuban.config.model import Config
 from nezuban.distilling import distill_in_background
@@ -16,10 +17,11 @@ from nezuban.resident.delivery.sender import PromptSender
 from nezuban.resident.effects import Effects
 from nezuban.resident.housekeeping import Housekeeping
 from nezuban.resident.launcher import adopt
-from nezuban.resident.notices import START_TIMEOUT, NoticeReview
+from nezuban.resident.notices import START_TIMEOUT, NoticeReview, Preview
 from nezuban.resident.resident import Resident
 from nezuban.resident.rollover_runner import RolloverRunner
-from nezuban.resident.watcher import Watcher
+from nezuban.resident.snapshot import RunSnapshot, Snapshot
+from nezuban.resident.watcher import NO_AGENT, Watcher
 from nezuban.resident.window import WindowHold
 from nezuban_supervisor.rollover.events import Sight, Turn
 from nezuban_supervisor.rollover.state import After, Outcome, Phase, Rollover, Trigger
@@ -38,16 +40,17 @@ class ResidentLoop:
         self.carried = CarriedWatch(resident)
         self.archiver = Archiver(resident)
         effects = Effects(resident, self.watcher, self.sender, self.archiver)
-        self.runner = RolloverRunner(resident, effects, self._ended)
-        self.sight = Sight(state=State.UNKNOWN, alive=False)
+        self.runner = RolloverRunner(resident, effects, self._ended, self.publish)
+        self.sight = NO_AGENT
         self.retired = False  # it is about to be closed, and starts nothing more
         self._opened = False
-        # These two are monotonic: a turn that the machine slept through has not frozen.
+        # These two count uptime: a turn that the machine slept through has not frozen.
         self._busy_since: float | None = None
         self._rescue_at = 0.0
         self._housekeeping = Housekeeping(resident)
         self._window = WindowHold(resident, self.watcher)
         self._wanted: Trigger | None = None
+        self.snapshot = self._take_snapshot()  # all that another thread may read
 
     def open(self) -> None:
         """Take over from an earlier daemon."""
@@ -68,6 +71,7 @@ class ResidentLoop:
         try:
             self._step()
         finally:  # whatever else fails, the archive goes on
+            self.publish()
             if self._may_archive:
                 self.archiver.keep_up()
         self.runner.catch_up_journal()
@@ -92,13 +96,52 @@ class ResidentLoop:
         return active is None or active.phase in {Phase.WAITING, Phase.BRIEFING}
 
     def glance(self) -> Sight:
-        """A fresh sight, on which nothing is done."""
-        active = self.runner.active
-        self.sight = self.watcher.look(flushing=bool(active and active.phase is Phase.FLUSHING))
+        """Look, and bring the notices up to date, before a command acts."""
+        self.sight = self.watcher.look(flushing=self._is_flushing)
         if self.sight.alive:
             self.notices.review(self.sight)
-        self._review_carried(self.runner.newest)
+        self.carried.review(self.resident, _strata_of(self.runner.newest))
         return self.sight
+
+    def peek(self) -> Snapshot:
+        """The snapshot that a glance would leave. Nothing is changed, stored or sent."""
+        board, seen = Preview(self.resident), self.watcher.peek(flushing=self._is_flushing)
+        if seen and seen.sight.alive:
+            self.notices.judge(board, seen)
+        self.carried.review(board, _strata_of(self.runner.newest))
+        snapshot = replace(self._take_snapshot(), notices=board.notices)
+        if seen is None:
+            return snapshot
+        run = RunSnapshot.of(seen.run, self.resident.settings)
+        return replace(snapshot, run=run, sight=seen.sight)
+
+    def publish(self) -> Snapshot:
+        self.snapshot = self._take_snapshot()
+        return self.snapshot
+
+    def _take_snapshot(self) -> Snapshot:
+        resident = self.resident
+        return Snapshot(
+            name=resident.name,
+            clock=resident.clock,
+            settings=resident.settings,
+            folder=resident.folder,
+            place=resident.place,
+            tmux_socket=resident.household.home.tmux_socket,
+            schedule=resident.schedule,
+            marks=resident.marks.copy(),
+            run=RunSnapshot.of(resident.run, resident.settings) if resident.run else None,
+            facts=self.watcher.facts,
+            sight=self.sight,
+            rollover=self.runner.newest,
+            queue=tuple(resident.queue.entries()),
+            carried=self.carried.news,
+            notices=tuple(resident.household.notices.of(resident.name)),
+        )
+
+    @property
+    def _is_flushing(self) -> bool:
+        return self.runner.active is not None and self.runner.active.phase is Phase.FLUSHING
 
     def configure(self, config: Config) -> None:
         """New settings may be what a failed resident, or a waiting rollover, needed."""
@@ -121,7 +164,7 @@ class ResidentLoop:
             return
         sight = self.sight = self.watcher.look()
         if not sight.alive:
-            if time.monotonic() >= self._rescue_at:
+            if resident.uptime() >= self._rescue_at:
                 lifecycle.record_death(resident, self.watcher)
                 restart = not marks.stopped and marks.revive_at <= resident.clock()
                 self.runner.begin(Trigger.CRASH, triggers.crash_policy(restart=restart))
@@ -138,7 +181,7 @@ class ResidentLoop:
             self.runner.begin(trigger, triggers.clock_policy(resident.settings, trigger))
 
     def _due(self, sight: Sight) -> Trigger | None:
-        resident, now = self.resident, time.monotonic()
+        resident, now = self.resident, self.resident.uptime()
         self._busy_since = (self._busy_since or now) if sight.state is State.BUSY else None
         if now >= self._rescue_at and triggers.is_frozen(
             resident, sight, now - (self._busy_since or now)
@@ -190,18 +233,15 @@ class ResidentLoop:
             self._busy_since = None
         elif rollover.trigger in {Trigger.CRASH, Trigger.FROZEN} or not self.sight.alive:
             # Nothing could be rescued. A successor would bury the talk, so wait and try again.
-            self._rescue_at = time.monotonic() + lifecycle.RETRY_AFTER_FAULT * 3
+            self._rescue_at = resident.uptime() + lifecycle.RETRY_AFTER_FAULT * 3
         if rollover.policy.after is After.STOP and marks.stopped:
             self.notices.close_all()
         self.notices.conclude(rollover)
-        self._review_carried(rollover)
+        self.carried.review(resident, rollover.strata)
         night = (rollover.restarted or rollover.cleared) and rollover.trigger is not Trigger.CRASH
         if night and resident.config.distills(resident.name):
             household = resident.household
             distill_in_background(household.home, household.notices, resident.name)
-
-    def _review_carried(self, rollover: Rollover | None) -> None:
-        self.carried.review(rollover.strata if rollover else ())
 
     def _rest(self) -> float:
         resident, sight, now = self.resident, self.sight, self.resident.clock()
@@ -210,17 +250,21 @@ class ResidentLoop:
         if not self.has_agent:
             return math.inf if resident.marks.stopped else max(resident.marks.revive_at - now, 0.05)
         if not sight.alive:
-            return max(self._rescue_at - time.monotonic(), 0)
-        run = resident.current
+            return max(self._rescue_at - resident.uptime(), 0)
+        run, own_since = resident.current, resident.current.activity.own_since
         watchful = sight.state is State.BUSY or self._wanted or not sight.reachable
         unlinked = run.remote_control and not run.signals.link
         rests = (
-            (0.25, run.own_since is not None and now - run.own_since < START_TIMEOUT),
+            (0.25, own_since is not None and now - own_since < START_TIMEOUT),
             (0.5 if sight.state is State.IDLE else 2, self.dispatcher.are_waiting()),
             (2 if sight.away < 60 else 5, watchful),
             (2, unlinked and now - run.started_at < resident.settings.link_timeout + 5),
         )
         return min((seconds for seconds, applies in rests if applies), default=math.inf)
+
+
+def _strata_of(rollover: Rollover | None) -> tuple[str, ...]:
+    return rollover.strata if rollover else ()
 
 
 def _rest_in(rollover: Rollover, sight: Sight) -> float:

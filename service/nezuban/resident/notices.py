@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
+from nezuban.alerts.notices import Notice
 from nezuban.notice_texts import Kind
 from nezuban.resident.resident import Resident
 from nezuban.resident.triggers import NIGHTLY
-from nezuban.resident.watcher import Watcher
+from nezuban.resident.watcher import Seen, Watcher
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.saving.rescue import EMPTY_TAG
 from nezuban_memory.strata.reading import read_stratum
@@ -24,6 +26,36 @@ _ABOUT_THE_SCREEN = (*_CAUSES.values(), Kind.BLOCKED, Kind.NOT_UP, Kind.TMUX)
 _OUTLIVE_THE_AGENT = (Kind.SET_ASIDE, Kind.ARCHIVE)
 
 
+class Board(Protocol):
+    """Where one resident's notices go: to the person, or into a preview."""
+
+    def post(self, kind: Kind, *, detail: str = "", **fields: object) -> None: ...
+
+    def close(self, *kinds: Kind) -> None: ...
+
+
+class Preview:
+    """The notices that would be open after a review. It stores and sends nothing."""
+
+    def __init__(self, resident: Resident) -> None:
+        self._resident = resident
+        self._open = {n.kind: n for n in resident.household.notices.of(resident.name)}
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return tuple(self._open.values())
+
+    def post(self, kind: Kind, *, detail: str = "", **fields: object) -> None:
+        resident = self._resident
+        notice = resident.household.notices.compose(resident.name, kind, detail=detail, **fields)
+        if kind not in self._open or self._open[kind].text != notice.text:
+            self._open[kind] = notice
+
+    def close(self, *kinds: Kind) -> None:
+        for kind in kinds:
+            self._open.pop(kind, None)
+
+
 class NoticeReview:
     """One condition, one notice: a flush that fails for a known cause adds none."""
 
@@ -34,52 +66,56 @@ class NoticeReview:
         self._linked_at = 0.0
 
     def review(self, sight: Sight) -> None:
+        """Bring the notices about the agent into line with the watcher's last look."""
         resident, run, now = self._resident, self._resident.current, self._resident.clock()
-        if self._watcher.fault:
-            resident.post(Kind.TMUX, error=self._watcher.fault)
+        if not self._watcher.fault:
+            if now - run.started_at >= QUICK_DEATH:
+                resident.marks.deaths = 0
+            blocked = sight.state is State.BLOCKED
+            self._blocked_since = (self._blocked_since or now) if blocked else None
+            if (link := run.signals.link) or not run.remote_control:
+                self._linked_at = now
+            if link and link != run.announced_link:
+                run.announced_link = link
+                resident.post(Kind.LINK, link=link)
+        self.judge(resident, Seen(run, self._watcher.screen, sight))
+
+    def judge(self, board: Board, seen: Seen) -> None:
+        """Say on `board` what one look calls for. It changes nothing else."""
+        resident, (run, screen, sight), now = self._resident, seen, self._resident.clock()
+        if screen.fault:
+            board.post(Kind.TMUX, error=screen.fault)
             return
-        resident.close(Kind.TMUX)
-        if now - run.started_at >= QUICK_DEATH:
-            resident.marks.deaths = 0
-        if run.came_up and resident.marks.deaths == 0:
-            resident.close(Kind.CRASH_LOOP)
+        board.close(Kind.TMUX)
+        if run.came_up and (resident.marks.deaths == 0 or now - run.started_at >= QUICK_DEATH):
+            board.close(Kind.CRASH_LOOP)
+        self._judge_screen(board, seen, now)
+        if sight.state is State.DRAFT and sight.draft_unreadable and resident.queue.waiting:
+            board.post(Kind.HELD_UP)
+        else:
+            board.close(Kind.HELD_UP)
+        unlinked_for = now - max(self._linked_at, run.started_at)
+        if run.signals.link or not run.remote_control:
+            board.close(Kind.NO_LINK)
+        elif run.came_up and unlinked_for >= resident.settings.link_timeout:
+            board.post(Kind.NO_LINK)
+
+    def _judge_screen(self, board: Board, seen: Seen, now: float) -> None:
+        run, screen, sight = seen
         blocked = sight.state is State.BLOCKED
-        self._blocked_since = (self._blocked_since or now) if blocked else None
-        detail = self._watcher.reading.detail
         grace = BLOCKED_AFTER if run.came_up else BLOCKED_AT_START
         if sight.cause:
-            resident.post(_CAUSES[sight.cause], detail=detail)
-        elif self._blocked_since and now - self._blocked_since >= grace:
-            resident.post(Kind.BLOCKED, detail=detail)
+            board.post(_CAUSES[sight.cause], detail=screen.reading.detail)
+        elif blocked and now - (self._blocked_since or now) >= grace:
+            board.post(Kind.BLOCKED, detail=screen.reading.detail)
         elif not run.came_up and not blocked and now - run.started_at >= START_TIMEOUT:
-            resident.post(Kind.NOT_UP)
+            board.post(Kind.NOT_UP)
         elif sight.state in READY and run.came_up:
-            resident.close(Kind.TRUST, Kind.BLOCKED, Kind.NOT_UP)
-            # Only a turn that went well shows that a login or a limit is mended.
-            if sight.state is State.IDLE and (
-                run.signals.turn is Turn.DONE or not run.signals.heard
-            ):
-                resident.close(Kind.LOGIN, Kind.USAGE_LIMIT)
-        if sight.state is State.DRAFT and sight.draft_unreadable and resident.queue.waiting:
-            resident.post(Kind.HELD_UP)
-        else:
-            resident.close(Kind.HELD_UP)
-        self._review_link(now)
-
-    def _review_link(self, now: float) -> None:
-        resident, run = self._resident, self._resident.current
-        link = run.signals.link
-        if link and link != run.announced_link:
-            run.announced_link = link
-            resident.post(Kind.LINK, link=link)
-        if link or not run.remote_control:
-            self._linked_at = now
-            resident.close(Kind.NO_LINK)
-        elif (
-            run.came_up
-            and now - max(self._linked_at, run.started_at) >= resident.settings.link_timeout
-        ):
-            resident.post(Kind.NO_LINK)
+            board.close(Kind.TRUST, Kind.BLOCKED, Kind.NOT_UP)
+            # Only a turn that went well shows that a login or a limit is fixed.
+            went_well = run.signals.turn is Turn.DONE or not run.signals.heard
+            if sight.state is State.IDLE and went_well:
+                board.close(Kind.LOGIN, Kind.USAGE_LIMIT)
 
     def conclude(self, rollover: Rollover) -> None:
         resident = self._resident

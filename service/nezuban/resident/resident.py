@@ -1,13 +1,13 @@
 """A resident as its loop holds it: settings, driver, memory and present run."""
 
 import dataclasses
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from msgspec.structs import replace
 from structlog.typing import FilteringBoundLogger
 
 from nezuban.alerts.notices import Notices
@@ -40,20 +40,21 @@ class Household:
     notices: Notices
     log: FilteringBoundLogger
     clock: Callable[[], float]
+    uptime: Callable[[], float] = time.monotonic  # it stands still while the machine sleeps
 
 
 class Resident:
-    """Changed by its loop's thread alone."""
+    """Used by its loop's thread alone. Other threads read the loop's snapshot."""
 
     def __init__(self, household: Household, name: str, config: Config) -> None:
         self.name = name
         self.household = household
-        self.clock = household.clock
+        self.clock, self.uptime = household.clock, household.uptime
         self.log = household.log.bind(resident=name)
         self.journal = Journal(household.store, name)
         self.queue = MessageQueue(household.store, name)
         self.marks = load_marks(household.store, name)
-        self._stored_marks = replace(self.marks)
+        self._stored_marks = self.marks.copy()
         self._run_file = RunFile(household.home.run_of(name) / "run.json")
         self.run = self._run_file.read()
         self.settings: ResidentConfig
@@ -97,7 +98,9 @@ class Resident:
     @property
     def editor(self) -> Editor:
         """Read afresh each time, since an agent applies new key bindings at once."""
-        return dataclasses.replace(self.kit.driver.editor(self.place), modal=self.current.modal)
+        return dataclasses.replace(
+            self.kit.driver.editor(self.place), modal=self.current.activity.modal
+        )
 
     @property
     def typist(self) -> Typist:
@@ -133,7 +136,7 @@ class Resident:
     def set_marks(self, marks: Marks) -> None:
         """Store the marks, and only then use them."""
         save_marks(self.household.store, self.name, marks)
-        self.marks, self._stored_marks = marks, replace(marks, retries=list(marks.retries))
+        self.marks, self._stored_marks = marks, marks.copy()
 
     def post(self, kind: Kind, *, detail: str = "", **fields: object) -> None:
         self.household.notices.post(self.name, kind, detail=detail, **fields)

@@ -31,11 +31,16 @@ class RolloverRunner:
     """Holds the newest rollover, finished or not."""
 
     def __init__(
-        self, resident: Resident, effects: Effects, on_end: Callable[[Rollover], None]
+        self,
+        resident: Resident,
+        effects: Effects,
+        on_end: Callable[[Rollover], None],
+        on_step: Callable[[], object] = lambda: None,
     ) -> None:
         self._resident = resident
         self._effects = effects
         self._on_end = on_end
+        self._on_step = on_step
         self.newest = next(iter(resident.journal.newest(1)), None)
         self._unjournalled = False
 
@@ -98,6 +103,7 @@ class RolloverRunner:
             if new.phase is Phase.DONE:
                 self._on_end(new)
             self.newest = new
+            self._on_step()
             if not effects:
                 return
             (effect,) = effects

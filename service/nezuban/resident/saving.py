@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from nezuban.activity import transitions
 from nezuban.errors import EXPECTED
 from nezuban.resident.resident import Resident
 from nezuban_memory.errors import MemoryFaultError
@@ -22,12 +23,13 @@ _BRIEFINGS = 400
 
 def count_unreported_turn(resident: Resident) -> None:
     """The transcripts decide whether there is news. A full disk drops a hook's event."""
-    run = resident.current
-    if run.turns > run.saved_turns or not run.saved_at:
+    run, saved_at = resident.current, resident.current.activity.saved_at
+    if run.has_unsaved or not saved_at:
         return
-    turns = transcript_turns(list(map(Path, run.signals.transcripts)), run.saved_at)
+    turns = transcript_turns(list(map(Path, run.signals.transcripts)), saved_at)
     said = (entry for turn in turns for entry in turn.words if entry.kind is Kind.PERSON)
-    run.changes += any((entry.time or 0) > run.saved_at for entry in said)
+    if any((entry.time or 0) > saved_at for entry in said):
+        run.apply(transitions.found_turn)
 
 
 class LateNotes(NamedTuple):
@@ -61,7 +63,7 @@ def keep_briefing(resident: Resident, rollover: str) -> str | None:
 
 
 def rescue(resident: Resident, key: str, reason: str, *, has_pane: bool) -> str:
-    run = resident.current
+    run, saved_at = resident.current, resident.current.activity.saved_at
     screen = ""
     if has_pane:
         with suppress(TmuxError):
@@ -71,13 +73,14 @@ def rescue(resident: Resident, key: str, reason: str, *, has_pane: bool) -> str:
     record = Rescue(
         key=f"{key}-{run.turns}",  # one written before a turn does not hold that turn
         reason=reason,
-        since=datetime.fromtimestamp(run.saved_at, resident.folder.zone) if run.saved_at else None,
+        since=datetime.fromtimestamp(saved_at, resident.folder.zone) if saved_at else None,
         sessions=tuple(run.signals.sessions),
         transcripts=tuple(map(Path, run.signals.transcripts)),
-        screen=screen or run.last_screen,
+        screen=screen or run.activity.last_screen,
         began=run.started_at,
     )
     turns, at = run.turns, resident.clock()
     stratum = write_rescue(resident.folder, record, resident.now())
-    run.saved_turns, run.saved_at, run.rescued_by = turns, at, (key, str(stratum))
+    run.apply(transitions.wrote_rescue, turns, at)
+    run.rescued_by = (key, str(stratum))
     return str(stratum)

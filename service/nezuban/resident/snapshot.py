@@ -1,84 +1,161 @@
-"""Describes a resident from what its loop last saw. Any thread may ask."""
+"""A frozen picture of a resident, for threads other than its loop's, and its status from that."""
 
+from collections.abc import Callable, Iterable
 from datetime import datetime, tzinfo
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from nezuban.activity.account import Activity
 from nezuban.alerts.notices import Notice
+from nezuban.config.model import ResidentConfig
 from nezuban.control.status import ContextUse, NoticeRecord, ResidentStatus, RuleChange, TmuxPlace
-from nezuban.resident import triggers
-from nezuban.resident.delivery import drafts
-from nezuban.resident.loop import ResidentLoop
+from nezuban.resident.carried import CarriedNews
+from nezuban.resident.delivery.drafts import held_in
 from nezuban.resident.notices import START_TIMEOUT
+from nezuban.resident.triggers import context_window
 from nezuban.state.journal import record_of
+from nezuban.state.marks import Marks
+from nezuban.state.queue import QueueEntry
+from nezuban.state.run import Run
+from nezuban_memory.folder import MemoryFolder
+from nezuban_supervisor.drivers.base import Placement
+from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.revival import has_failed
-from nezuban_supervisor.rollover.state import Phase
+from nezuban_supervisor.rollover.events import Sight
+from nezuban_supervisor.rollover.state import Phase, Rollover
+from nezuban_supervisor.schedule import Schedule
 from nezuban_supervisor.screen.rules import State
+from nezuban_supervisor.tmux.pane import PaneFacts
 
 _CHANGING = {Phase.CLEARING, Phase.STOPPING, Phase.STARTING}
+_PAUSE_IN_TALK = 60.0
 
 
-def state_of(loop: ResidentLoop) -> str:
-    resident, sight = loop.resident, loop.sight
-    run, marks, active = resident.run, resident.marks, loop.runner.active
-    if active and active.phase in _CHANGING:
+class RunSnapshot(Struct, frozen=True, kw_only=True):
+    """What other threads need of a run."""
+
+    started_at: float
+    pane: str | None
+    process: ProcessId | None
+    pruned: bool
+    death_counted: bool
+    activity: Activity
+    session: str | None
+    model: str | None
+    context: ContextUse | None
+    link: str | None
+
+    @classmethod
+    def of(cls, run: Run, settings: ResidentConfig) -> "RunSnapshot":
+        signals, tokens = run.signals, run.signals.tokens
+        return cls(
+            started_at=run.started_at,
+            pane=run.pane,
+            process=run.process,
+            pruned=run.pruned,
+            death_counted=run.mourned,
+            activity=run.activity,
+            session=signals.sessions[-1] if signals.sessions else None,
+            model=signals.model,
+            context=ContextUse(tokens, context_window(settings, signals)) if tokens else None,
+            link=signals.link,
+        )
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    """It shares nothing that the loop goes on to change."""
+
+    name: str
+    clock: Callable[[], float]
+    settings: ResidentConfig
+    folder: MemoryFolder
+    place: Placement
+    tmux_socket: Path
+    schedule: Schedule | None
+    marks: Marks
+    run: RunSnapshot | None
+    facts: PaneFacts | None
+    sight: Sight
+    rollover: Rollover | None  # the newest, finished or not
+    queue: tuple[QueueEntry, ...]
+    carried: CarriedNews
+    notices: tuple[Notice, ...]
+
+    @property
+    def has_agent(self) -> bool:
+        return self.run is not None and self.run.pane is not None
+
+    @property
+    def next_slot(self) -> float | None:
+        return self.marks.next_slot(self.schedule)
+
+    @property
+    def is_quiet(self) -> bool:
+        """Nobody is talking to it, and any rollover is only waiting, unwatched, for its moment."""
+        rollover = self.rollover
+        if rollover is None or rollover.phase is Phase.DONE:
+            rolling = False
+        else:
+            rolling = not (rollover.phase is Phase.WAITING and rollover.policy.by_clock)
+        return not rolling and self.clock() - self.sight.spoke_at >= _PAUSE_IN_TALK
+
+
+def state_of(snapshot: Snapshot) -> str:
+    run, marks, sight, now = snapshot.run, snapshot.marks, snapshot.sight, snapshot.clock()
+    if snapshot.rollover and snapshot.rollover.phase in _CHANGING:
         return "starting"
     if run is None or run.process is None or not run.process.is_alive():
         if marks.stopped:
             return "stopped"
         if has_failed(marks.deaths):
             return "failed"
-        return (
-            "backoff" if marks.revive_at > resident.clock() or (run and run.mourned) else "starting"
-        )
-    young = resident.clock() - run.started_at < START_TIMEOUT
+        return "backoff" if marks.revive_at > now or (run and run.death_counted) else "starting"
+    young = now - run.started_at < START_TIMEOUT
     if young and sight.state is not State.BLOCKED and not (sight.came_up and sight.briefed):
         return "starting"
     return sight.state
 
 
-def notice_records(notices: list[Notice], zone: tzinfo) -> tuple[NoticeRecord, ...]:
+def notice_records(notices: Iterable[Notice], zone: tzinfo) -> tuple[NoticeRecord, ...]:
     return tuple(NoticeRecord(n.kind, n.text, datetime.fromtimestamp(n.at, zone)) for n in notices)
 
 
-def describe(loop: ResidentLoop) -> ResidentStatus:
-    resident = loop.resident
-    run, marks, zone = resident.run, resident.marks, resident.folder.zone
-    state, slot, rollover = state_of(loop), resident.next_slot, loop.runner.newest
+def describe(snapshot: Snapshot) -> ResidentStatus:
+    run, marks, zone = snapshot.run, snapshot.marks, snapshot.folder.zone
+    state, slot, rollover = state_of(snapshot), snapshot.next_slot, snapshot.rollover
     down = state in {"backoff", "failed"}
     strata = {Path(path).name for path in rollover.strata} if rollover else set()
-    changes = [change for change in loop.carried.rollover_changes if change.stratum in strata]
+    changes = [change for change in snapshot.carried.rollover_changes if change.stratum in strata]
     status = ResidentStatus(
-        name=resident.name,
-        agent=resident.settings.agent,
-        dir=str(resident.settings.dir),
+        name=snapshot.name,
+        agent=snapshot.settings.agent,
+        dir=str(snapshot.settings.dir),
         state=state,
-        tmux=TmuxPlace(str(resident.household.home.tmux_socket), run.pane if run else None),
+        tmux=TmuxPlace(str(snapshot.tmux_socket), run.pane if run else None),
         next_rollover=datetime.fromtimestamp(slot, zone) if slot and not marks.stopped else None,
-        paused=triggers.is_paused(resident, resident.clock()),
-        remote_control=resident.settings.remote_control,
-        queued=len(resident.queue.waiting),
-        held_drafts=tuple(map(str, drafts.held(resident))),
+        paused=marks.is_paused(snapshot.clock()),
+        remote_control=snapshot.settings.remote_control,
+        queued=sum(entry.reason is None for entry in snapshot.queue),
+        held_drafts=tuple(map(str, held_in(snapshot.folder))),
         retry_at=datetime.fromtimestamp(marks.revive_at, zone) if down else None,
         last_output=marks.last_output if down else None,
         rollover=record_of(rollover, zone, changes) if rollover else None,
         rule_changes=tuple(
             RuleChange("closed" if c.action == "closed" else "added", c.id, c.date, c.text, c.why)
-            for c in loop.carried.rule_changes
+            for c in snapshot.carried.rule_changes
         ),
-        notices=notice_records(resident.household.notices.of(resident.name), zone),
+        notices=notice_records(snapshot.notices, zone),
     )
     if run is None or run.process is None or not run.process.is_alive():
         return status
-    signals = run.signals
-    window = triggers.context_window(resident.settings, signals)
     return replace(
         status,
         pid=run.process.pid,
-        briefed=run.briefed,
-        session=signals.sessions[-1] if signals.sessions else None,
-        model=signals.model,
-        context=ContextUse(signals.tokens, window) if signals.tokens else None,
-        link=signals.link,
+        briefed=run.activity.briefed,
+        session=run.session,
+        model=run.model,
+        context=run.context,
+        link=run.link,
     )

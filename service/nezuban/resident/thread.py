@@ -9,11 +9,13 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from nezuban.errors import EXPECTED, explain
 from nezuban.notice_texts import Kind
 from nezuban.resident.loop import ResidentLoop
+from nezuban.resident.snapshot import Snapshot
 from nezuban_memory.database import waiting_at_most
 from nezuban_memory.files import make_folder
 from nezuban_supervisor.processes.deathwatch import DeathWatch
@@ -25,6 +27,8 @@ _AFTER_SIGNAL = 1.0  # a screen and a transcript lag behind their hook
 _AFTER_FAULT = 5.0
 _LOCK_WAIT = 1.0  # a briefing goes without a database that is locked for longer
 _UNWATCHED = 1.0  # where the system cannot report a death
+# What is written to the FIFO: by a hook, for a round, and for a peek, which needs no round.
+_HOOK, _WAKE, _PEEK = b"\n", b".", b"?"
 
 
 class LoopThread:
@@ -36,6 +40,7 @@ class LoopThread:
         self._requests: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = (
             queue.SimpleQueue()
         )
+        self._peeks: queue.SimpleQueue[Future[Snapshot]] = queue.SimpleQueue()
         self._closing = False
         self._fifo = self._open_fifo()
         self._watch: DeathWatch | None = None
@@ -59,9 +64,12 @@ class LoopThread:
         self._thread.start()
 
     def wake(self) -> None:
+        self._ring(_WAKE)
+
+    def _ring(self, reason: bytes) -> None:
         if not self._closing:
             with suppress(OSError):
-                os.write(self._bell, b".")
+                os.write(self._bell, reason)
 
     def ask(self, work: Callable[[], T]) -> Future[T]:
         """Run `work` on this thread, between rounds."""
@@ -70,20 +78,27 @@ class LoopThread:
         self.wake()
         return future
 
+    def peek(self) -> Future[Snapshot]:
+        """A fresh snapshot, taken when the loop next sleeps. It causes no round."""
+        future: Future[Snapshot] = Future()
+        self._peeks.put(future)
+        self._ring(_PEEK)
+        return future
+
     def patrol(self, facts: PaneFacts | None) -> None:
         """The slow tick: wake only if the pane changed, or time may have brought something."""
-        loop, resident = self.loop, self.loop.resident
-        slot = resident.next_slot
-        calm = loop.has_agent and facts == loop.watcher.facts and loop.sight.state in READY
-        timed = resident.settings.remote_control or resident.marks.deaths or resident.marks.owed_at
-        calm = calm and not loop.archiver.archive_changed
-        if not calm or timed or (slot is not None and slot <= resident.clock()):
+        seen = self.loop.snapshot
+        slot = seen.next_slot
+        calm = seen.has_agent and facts == seen.facts and seen.sight.state in READY
+        timed = seen.settings.remote_control or seen.marks.deaths or seen.marks.owed_at
+        calm = calm and not self.loop.archiver.archive_changed
+        if not calm or timed or (slot is not None and slot <= self.loop.resident.clock()):
             self.wake()
 
     def close(self) -> None:
         self._closing = True
         with suppress(OSError):
-            os.write(self._bell, b".")
+            os.write(self._bell, _WAKE)
 
     def join(self, seconds: float) -> None:
         self._thread.join(seconds)
@@ -97,8 +112,9 @@ class LoopThread:
             self.round_began = time.monotonic()
             with waiting_at_most(_LOCK_WAIT):
                 rest = self._round()
-            self.round_began = None
-            signalled = self._sleep(min(rest, _AFTER_SIGNAL) if signalled else rest)
+                self.loop.publish()
+                self.round_began = None
+                signalled = self._sleep(min(rest, _AFTER_SIGNAL) if signalled else rest)
         if self._watch:
             self._watch.close()
 
@@ -109,7 +125,7 @@ class LoopThread:
             while not self._requests.empty():
                 work, future = self._requests.get()
                 if future.set_running_or_notify_cancel():
-                    _settle(work, future)
+                    _settle(partial(self._carry_out, work), future)
             rest = self.loop.round()
         except Exception as error:
             known = any(n.kind is Kind.FAULT for n in resident.household.notices.of(resident.name))
@@ -119,6 +135,18 @@ class LoopThread:
             return 0.25 if self.loop.runner.active else _AFTER_FAULT
         resident.close(Kind.FAULT)
         return rest
+
+    def _carry_out(self, work: Callable[[], T]) -> T:
+        """Whoever asked finds the result in the snapshot."""
+        try:
+            return work()
+        finally:
+            self.loop.publish()
+
+    def _answer_peeks(self) -> None:
+        while not self._peeks.empty():
+            if (future := self._peeks.get()).set_running_or_notify_cancel():
+                _settle(self.loop.peek, future)
 
     def _sleep(self, seconds: float) -> bool:
         """True if a hook ended the sleep."""
@@ -136,8 +164,14 @@ class LoopThread:
             poller.register(self._watch, select.POLLIN)
         elif process:
             seconds = min(seconds, _UNWATCHED if process.is_alive() else 0.05)
-        events = poller.poll(None if math.isinf(seconds) else seconds * 1000)
-        return self._fifo in dict(events) and b"\n" in os.read(self._fifo, 4096)
+        until = time.monotonic() + seconds
+        while True:
+            self._answer_peeks()
+            left = max(until - time.monotonic(), 0)
+            events = dict(poller.poll(None if math.isinf(left) else left * 1000))
+            rung = os.read(self._fifo, 4096) if self._fifo in events else b""
+            if not (left and len(events) == 1 and rung and not rung.strip(_PEEK)):
+                return _HOOK in rung
 
 
 def _settle(work: Callable[[], T], future: Future[T]) -> None:

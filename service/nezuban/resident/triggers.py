@@ -67,8 +67,7 @@ def crash_policy(*, restart: bool) -> Policy:
 
 
 def is_paused(resident: Resident, moment: float) -> bool:
-    until = resident.marks.paused_until
-    return resident.marks.paused or (until is not None and moment <= until)
+    return resident.marks.is_paused(moment)
 
 
 def context_window(settings: ResidentConfig, signals: Signals) -> int:
@@ -102,7 +101,7 @@ def wanted(resident: Resident, sight: Sight, last: Rollover | None) -> Trigger |
         if marks.owed_at is not None:
             return Trigger.RETRY
     every = settings.checkpoint_turns
-    if every and run.turns - max(run.saved_turns, run.asked_turns) >= every:
+    if every and run.turns - max(run.activity.saved_turns, run.activity.asked_turns) >= every:
         return Trigger.CHECKPOINT
     return None
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from nezuban.activity import transitions
 from nezuban.resident.resident import Resident
 from nezuban.resident.watcher import Watcher
 from nezuban_supervisor.errors import TmuxError
@@ -27,15 +28,16 @@ class WindowHold:
         resident, facts = self._resident, self._watcher.facts
         if facts is None or not facts.attached or sight.away < rollover.policy.quiet:
             self.release()
-        elif facts.small and self._watcher.box_is_cut_off:
+        elif facts.small and self._watcher.screen.box_is_cut_off:
             with suppress(TmuxError):
                 resident.pane.pin_size()
-                self._held, resident.current.own_since = True, resident.clock()
+                self._held = True
+                resident.current.apply(transitions.moved_screen, resident.clock())
 
     def release(self) -> None:
         resident = self._resident
         if self._held and resident.run:
             with suppress(TmuxError):
                 resident.pane.unpin_size()
-                resident.run.own_since = resident.clock()
+                resident.run.apply(transitions.moved_screen, resident.clock())
         self._held = False

@@ -51,6 +51,12 @@ class Marks(Struct, kw_only=True):
             self.last_slot = schedule.carry_over(self.last_slot, was)
             self.skipped_slot = self.skipped_slot and schedule.carry_over(self.skipped_slot, was)
 
+    def is_paused(self, moment: float) -> bool:
+        return self.paused or (self.paused_until is not None and moment <= self.paused_until)
+
+    def copy(self) -> "Marks":
+        return msgspec.structs.replace(self, retries=list(self.retries))
+
     def next_slot(self, schedule: Schedule | None) -> float | None:
         """The next slot that will be used. It lies in the past while a catch-up is due."""
         if schedule is None or self.paused:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from enum import StrEnum
 
 from msgspec import Struct
 
@@ -19,11 +20,23 @@ def digest(text: str) -> str:
     return hashlib.sha256(spelling(_PASTE_TAG.sub("", text)).encode()).hexdigest()[:16]
 
 
+class Origin(StrEnum):
+    """Who began a turn."""
+
+    PERSON = "person"
+    NEZUBAN = "nezuban"
+    SCHEDULE = "schedule"  # a task that the agent set for itself
+
+
 class Receipt(Struct, kw_only=True):
     """What is known of one prompt. Claude Code reports it twice: by a hook, and in a row."""
 
     number: int  # its place among the run's prompts, from 1
     digest: str
+    origin: Origin = Origin.PERSON
+    at: float = 0
+    outcome: Turn = Turn.RUNNING
+    ended_at: float | None = None
     hooked: bool = False
     recorded: bool = False
     answered: bool = False  # its turn has ended
@@ -86,7 +99,12 @@ class Signals(Struct, kw_only=True):
     def prompted(self, text: str, at: float, *, ours: bool, by_hook: bool = False) -> None:
         """A hook fires before the agent has taken the prompt; a transcript's row comes after."""
         receipt = Receipt(
-            number=self.prompts + 1, digest=digest(text), hooked=by_hook, recorded=not by_hook
+            number=self.prompts + 1,
+            digest=digest(text),
+            origin=Origin.NEZUBAN if ours else Origin.PERSON,
+            at=at,
+            hooked=by_hook,
+            recorded=not by_hook,
         )
         self.receipts = [*self.receipts, receipt][-_RECEIPTS:]
         if self.turn is not Turn.RUNNING:
@@ -142,6 +160,9 @@ class Signals(Struct, kw_only=True):
         self.began_at = min(self.began_at, now)
         self.turn_at, self.spoke_at = min(self.turn_at, now), min(self.spoke_at, now)
         self.moved_at, self.background_at = min(self.moved_at, now), min(self.background_at, now)
+        for receipt in self.receipts:
+            receipt.at = min(receipt.at, now)
+            receipt.ended_at = receipt.ended_at and min(receipt.ended_at, now)
 
     def moved(self, at: float) -> None:
         if at >= self.turn_at:
@@ -151,8 +172,13 @@ class Signals(Struct, kw_only=True):
         if self.ours:
             self.our_reply = text[:_KEPT]
 
-    def ended(self, turn: Turn, cause: Cause | None = None) -> None:
+    def ended(self, turn: Turn, cause: Cause | None = None, *, at: float = 0) -> None:
+        """`Turn.RUNNING` opens the newest turn again."""
         # A prompt that arrives in mid-turn may be absorbed, so that one end closes both.
+        for receipt in self.receipts:
+            if receipt.ended_at is None or receipt is self.receipts[-1]:
+                receipt.outcome = turn
+                receipt.ended_at = None if turn is Turn.RUNNING else max(at, receipt.at)
         if self.ours or self.our_turn is Turn.RUNNING:
             self.our_turn = turn
         if self.receipts and turn in {Turn.DONE, Turn.API_ERROR}:

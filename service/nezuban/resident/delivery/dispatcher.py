@@ -1,5 +1,6 @@
 """What is typed to an agent outside a flush: its briefing, messages, and a draft that was kept."""
 
+from nezuban.activity import transitions
 from nezuban.resident.delivery import drafts
 from nezuban.resident.delivery.messages import Messenger, review_queue
 from nezuban.resident.delivery.sender import PromptSender
@@ -16,7 +17,7 @@ _AFTER_STUCK = 300.0
 
 
 class Dispatcher:
-    """Does at most one errand per sight."""
+    """Chooses what to type next, and types at most one thing for each sight."""
 
     def __init__(self, resident: Resident, sender: PromptSender) -> None:
         self._resident = resident
@@ -40,10 +41,11 @@ class Dispatcher:
             return False
         stuck = False
         if not run.briefed:
-            if run.delivery is Delivery.HOOK and now - self._up_since < HOOK_TIMEOUT:
+            if run.activity.delivery is Delivery.HOOK and now - self._up_since < HOOK_TIMEOUT:
                 return False
             result = self._brief()
-            run.briefed = isinstance(result, Sent)
+            if isinstance(result, Sent):
+                run.apply(transitions.typed_briefing)
             stuck = isinstance(result, NotSent) and result.failure not in {None, Failure.OVERTAKEN}
         elif messages and self._messenger.has_due:
             self._messenger.deliver_next()
@@ -70,6 +72,6 @@ class Dispatcher:
         # A box that is taller than the window cannot be recognised. Known agents fold a paste.
         if not driver.traits.multiline or (driver.by_pane_alone and not resident.pane.fits(prompt)):
             prompt = briefing_pointer(resident.folder, resident.place.briefing_file)
-        if resident.current.typed == prompt and self._sender.already_sent(prompt):
+        if resident.current.activity.typed == prompt and self._sender.already_sent(prompt):
             return Sent()
         return self._sender.submit(prompt, ours=True, proved=True)

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from nezuban.activity import transitions
 from nezuban.resident.resident import Resident
 from nezuban_memory.files import read_text, write_new
+from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.marks import is_ours
 from nezuban_supervisor.screen.matching import outline, squeeze, without
 from nezuban_supervisor.screen.rules import State
@@ -13,12 +15,16 @@ _KEPT = 50  # copies of drafts that were put back
 
 
 def held(resident: Resident) -> list[Path]:
-    return sorted(resident.folder.drafts.glob(f"*{_HELD}"))
+    return held_in(resident.folder)
+
+
+def held_in(folder: MemoryFolder) -> list[Path]:
+    return sorted(folder.drafts.glob(f"*{_HELD}"))
 
 
 def hold(resident: Resident, text: str) -> None:
-    typed = resident.current.typed
-    if text == resident.current.stranded:
+    typed = resident.current.activity.typed
+    if text == resident.current.activity.stranded:
         return
     ours = is_ours(typed) or outline(typed) == outline(text)
     draft = without(text, typed) if ours else text
@@ -37,7 +43,7 @@ def lift(resident: Resident, *, own: bool = False) -> bool:
     With `own`, the box holds a paste of ours, which is not kept.
     """
     run, typist = resident.current, resident.typist
-    run.own_since = resident.clock()
+    run.apply(transitions.moved_screen, resident.clock())
     if not own:
         if (text := typist.read_draft()) is None:
             return False
@@ -52,12 +58,12 @@ def clear_altered_paste(resident: Resident) -> None:
 
     It was empty before, and no client has sent a key since. A script may have, so a copy is kept.
     """
-    run, typist = resident.current, resident.typist
+    activity, typist = resident.current.activity, resident.typist
     reading = typist.read()
     box = reading.box if reading.state is State.DRAFT else None
-    if box is None or not box.whole or outline(run.typed) in outline(box.text):
+    if box is None or not box.whole or outline(activity.typed) in outline(box.text):
         return
-    if resident.pane.look()[0].keys_at == run.keys_seen:
+    if resident.pane.look()[0].keys_at == activity.keys_seen:
         write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", ".txt", box.text)
         typist.clear()
 
@@ -68,10 +74,11 @@ def put_back(resident: Resident) -> None:
     text = "\n".join(map(read_text, files))
     run, typist = resident.current, resident.typist
     # A daemon that was killed may have done it already.
-    if not (run.draft and outline(text) in outline(run.draft)):
-        if run.draft:
+    draft = run.activity.draft
+    if not (draft and outline(text) in outline(draft)):
+        if draft:
             return
-        run.own_since = resident.clock()
+        run.apply(transitions.moved_screen, resident.clock())
         done = typist.put_back(resident.pasteable(text))
         _remember_box(resident)
         if not done:
@@ -87,6 +94,4 @@ def put_back(resident: Resident) -> None:
 def _remember_box(resident: Resident) -> None:
     """So that our change to the box is not taken for the person's."""
     box = resident.typist.read().box
-    resident.current.draft = box.text if box else ""
-    resident.current.stranded = ""
-    resident.current.own_since = resident.clock()
+    resident.current.apply(transitions.changed_box, box.text if box else "", resident.clock())

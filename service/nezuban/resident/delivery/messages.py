@@ -1,7 +1,5 @@
 """Delivers a person's messages, at once or from the queue, and sets aside those that cannot go."""
 
-import time
-
 from msgspec.structs import replace
 
 from nezuban.errors import RefusedError, UsageError
@@ -31,7 +29,7 @@ class Messenger:
 
     @property
     def has_due(self) -> bool:
-        return bool(self._resident.queue.waiting) and time.monotonic() >= self._retry_at
+        return bool(self._resident.queue.waiting) and self._resident.uptime() >= self._retry_at
 
     def prepare(self, message: Message) -> str:
         """The text as it will be pasted. Raises if this agent could never take it."""
@@ -68,7 +66,7 @@ class Messenger:
                 self._set_aside(tried, result.failure or Failure.NOT_TAKEN)
             else:
                 queue.update(tried)
-                self._retry_at = time.monotonic() + _PAUSE
+                self._retry_at = resident.uptime() + _PAUSE
             resident.log.warning("message not sent", id=queued.id, why=result.failure)
 
     def _settle_cut_short(self, queued: Queued, text: str) -> bool:
@@ -79,7 +77,11 @@ class Messenger:
             if self._sender.was_echoed(text):
                 resident.queue.remove(queued)
                 return True
-            if driver.by_pane_alone and queued.id not in run.in_doubt and run.typed != text:
+            if (
+                driver.by_pane_alone
+                and queued.id not in run.in_doubt
+                and run.activity.typed != text
+            ):
                 self._set_aside(queued, Failure.UNPROVED)  # the pane that would tell is gone
                 return True
         if queued.attempts >= ATTEMPTS:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from nezuban.activity import transitions
 from nezuban.resident.delivery import drafts
 from nezuban.resident.delivery.proof import Proof
 from nezuban.resident.resident import Resident
@@ -30,14 +31,13 @@ class PromptSender:
 
     def submit(self, text: str, *, ours: bool, proved: bool = False) -> Sent | NotSent:
         """A person's message is always proved. A flush is proved by its rollover."""
-        resident, watcher = self._resident, self._watcher
-        sight = watcher.look()
+        resident, sight = self._resident, self._watcher.look()
         if reason := obstacle_to_typing(sight) if sight.alive else Reason.DIED:
             return NotSent(reason)
         if not resident.editor.keyboard.submit:
             return NotSent(Reason.NO_TURN, typed=True, failure=Failure.NO_SUBMIT_KEY)
         with self._room_for(text):
-            if sight.state is State.DRAFT and not drafts.lift(resident, own=watcher.left_in_box):
+            if sight.state is State.DRAFT and not drafts.lift(resident, own=self.left_in_box):
                 return NotSent(Reason.DRAFT)
             return self._type(text, ours=ours, proved=proved or not ours)
 
@@ -51,7 +51,7 @@ class PromptSender:
                 stack.enter_context(resident.pane.enlarged())
                 resized = True
             if resized:
-                resident.current.own_since = resident.clock()
+                resident.current.apply(transitions.moved_screen, resident.clock())
                 before = self._watcher.reading
                 poll(lambda: (now := resident.typist.read()) != before and now.box, 1, every=0.2)
             yield
@@ -59,47 +59,43 @@ class PromptSender:
     def _type(self, text: str, *, ours: bool, proved: bool) -> Sent | NotSent:
         resident, run, typist = self._resident, self._resident.current, self._resident.typist
         proof = Proof(resident, self._watcher, text)
-        # Counted beforehand, since the daemon may be killed just after the Enter.
-        uncounted = not (ours or run.signals.heard)
-        run.typed, run.own_since = text, resident.clock()
-        run.changes += uncounted
-        run.pasting = True
+        counted = not (ours or run.signals.heard)
+        run.apply(transitions.began_paste, text, resident.clock(), counted=counted)
         resident.save()
         typed = typist.submit(text, proof.is_reported)
-        run.pasting = False
         self._watcher.note_typing()
         if typed is not Typed.SUBMITTED:
-            run.changes -= uncounted
+            if counted:
+                run.apply(transitions.uncounted_paste)
             return self._not_taken(typist, typed, proof)
         if not proved:
             poll(lambda: proof.is_command or not run.signals.heard or proof.is_reported(), 2)
         elif failure := proof.wait():
             if failure is Failure.REJECTED:  # Claude Code puts it back in the box
                 poll(lambda: typist.read().state is State.DRAFT, 1)
-                run.stranded = typist.withdraw(text)
+                run.apply(transitions.withdrew_paste, typist.withdraw(text))
             return NotSent(Reason.NO_TURN, typed=True, failure=failure)
         if proved:
-            run.typed = ""
-        if ours:
-            run.own_since, run.changed_at = resident.clock(), 0
-        else:
-            run.changes -= uncounted and run.signals.heard
-            self._watcher.note_message()
+            run.apply(transitions.forgot_paste)
+        if counted and run.signals.heard:
+            run.apply(transitions.uncounted_paste)
+        run.apply(transitions.sent_prompt if ours else transitions.sent_message, resident.clock())
         return Sent()
 
     def _not_taken(self, typist: Typist, typed: Typed, proof: Proof) -> NotSent:
-        run, keys_seen = self._resident.current, self._resident.current.keys_seen
+        run, keys_seen = self._resident.current, self._resident.current.activity.keys_seen
         if typed is Typed.STUCK:
-            run.stranded = typist.withdraw(run.typed)
+            run.apply(transitions.withdrew_paste, typist.withdraw(run.activity.typed))
             drafts.clear_altered_paste(self._resident)
-        run.own_since, stranded = self._resident.clock(), run.stranded
+        run.apply(transitions.moved_screen, self._resident.clock())
+        stranded = run.activity.stranded
         sight = self._watcher.look()
         if typed is Typed.REFUSED:
-            run.typed = ""
-            if sight.state not in {State.IDLE, State.ERROR} or not run.modal:
+            run.apply(transitions.forgot_paste)
+            if sight.state not in {State.IDLE, State.ERROR} or not run.activity.modal:
                 return NotSent(Reason.BUSY)
         came_between = sight.state in {State.BUSY, State.BLOCKED} or proof.is_overtaken()
-        if came_between or (run.keys_seen != keys_seen and not stranded):
+        if came_between or (run.activity.keys_seen != keys_seen and not stranded):
             reason = Reason.BLOCKED if sight.state is State.BLOCKED else Reason.BUSY
             return NotSent(reason, typed=True, failure=Failure.OVERTAKEN)
         failure = Failure.NOT_TAKEN if typist.entered else Failure.NOT_SHOWN
@@ -108,7 +104,7 @@ class PromptSender:
     @property
     def left_in_box(self) -> bool:
         """Whether the box held a paste of ours, and nothing else, at the last look."""
-        return self._watcher.left_in_box
+        return self._resident.current.activity.left_in_box
 
     def already_sent(self, text: str) -> bool:
         """Whether a daemon that was killed got as far as the Enter of a prompt of ours."""
@@ -122,15 +118,15 @@ class PromptSender:
     def was_echoed(self, text: str) -> bool:
         """Whether the text that was last typed stands in the pane, other than in the box."""
         run, own = self._resident.current, outline(text)
-        if run.typed not in {text, mask(text)} or self._watcher.facts is None:
+        if run.activity.typed not in {text, mask(text)} or self._watcher.facts is None:
             return False
-        run.typed = text
+        run.apply(transitions.recognised_paste, text)
         shown = outline(self._resident.pane.history(_HISTORY_LINES))
-        return shown.count(own) > outline(run.draft).count(own)
+        return shown.count(own) > outline(run.activity.draft).count(own)
 
     def answered_nothing(self) -> bool:
         """Whether the pane shows NOTHING, and no more, under the echo of our last prompt."""
-        ending = squeeze(self._resident.current.typed)[-20:]
+        ending = squeeze(self._resident.current.activity.typed)[-20:]
         parts = re.split(r"\s*".join(map(re.escape, ending)), self._resident.pane.history(0))
         if not ending or len(parts) < 2:
             return False

@@ -8,7 +8,7 @@ from pathlib import Path
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.claude.settings import config_folder
 from nezuban_supervisor.drivers.rows import Row, parse, table, time_of
-from nezuban_supervisor.drivers.signals import Signals
+from nezuban_supervisor.drivers.signals import Origin, Signals
 from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.screen.rules import Cause, State
 
@@ -52,12 +52,12 @@ def hear_hook(place: Placement, signals: Signals, event: Row, at: float) -> None
         case "Stop":
             _hear_stop(signals, event, at)
         case "StopFailure":
-            signals.ended(Turn.API_ERROR, _CAUSES.get(str(event.get("error"))))
+            signals.ended(Turn.API_ERROR, _CAUSES.get(str(event.get("error"))), at=at)
 
 
 def _hear_stop(signals: Signals, event: Row, at: float) -> None:
     if signals.turn is not Turn.API_ERROR:  # 2.0 fires Stop after an error too
-        signals.ended(Turn.DONE)
+        signals.ended(Turn.DONE, at=at)
     if reply := event.get("last_assistant_message"):
         signals.replied(str(reply))
     if not event.get("background_tasks"):
@@ -82,17 +82,24 @@ def hear_prompt_row(place: Placement, signals: Signals, row: Row) -> None:
             signals.stopped()
         elif is_new and not _NOT_TYPED.match(prompt):
             signals.prompted(prompt, at, ours=place.is_ours(prompt))
+    if row.get("turnOrigin") == "scheduled" and (receipt := signals.receipt_for(_text_of(row))):
+        receipt.origin = Origin.SCHEDULE  # its hook looks like the person's
 
 
 def _prompt_of(row: Row) -> str:
     """The text of a row that may be a typed prompt, or nothing for any other."""
     attachment = table(row.get("attachment"))
     if attachment.get("type") == "queued_command":  # it was absorbed in mid-turn
-        content = attachment.get("prompt")
-    elif row.get("type") == "user" and not (row.get("isMeta") or row.get("isCompactSummary")):
-        content = table(row.get("message")).get("content")
-    else:
-        return ""
+        return _text_in(attachment.get("prompt"))
+    typed = row.get("type") == "user" and not (row.get("isMeta") or row.get("isCompactSummary"))
+    return _text_of(row) if typed else ""
+
+
+def _text_of(row: Row) -> str:
+    return _text_in(table(row.get("message")).get("content"))
+
+
+def _text_in(content: object) -> str:
     blocks = list(map(table, content)) if isinstance(content, list) else [{"text": content}]
     text = "".join(str(block.get("text") or "") for block in blocks)
     results = any(block.get("type") == "tool_result" for block in blocks)
@@ -112,7 +119,7 @@ def hear_row(signals: Signals, row: Row) -> None:
     if not signals.turn_at or (at := time_of(row)) < signals.turn_at:
         return
     if row.get("isApiErrorMessage"):
-        signals.ended(Turn.API_ERROR, _CAUSES.get(str(row.get("error"))))
+        signals.ended(Turn.API_ERROR, _CAUSES.get(str(row.get("error"))), at=at)
         return
     content = message.get("content")
     for block in map(table, content if isinstance(content, list) else []):
@@ -131,7 +138,7 @@ def _hear_block(signals: Signals, speaker: str, block: Row, at: float) -> None:
         signals.moved(at)
         signals.tools = [tool for tool in signals.tools if tool != block.get("tool_use_id")]
     elif text.startswith("[Request interrupted by user"):  # Esc fires no hook
-        signals.ended(Turn.INTERRUPTED)
+        signals.ended(Turn.INTERRUPTED, at=at)
 
 
 def hear_status(place: Placement, signals: Signals, pid: int) -> Row:

@@ -57,12 +57,12 @@ def _hear_event(place: Placement, signals: Signals, event: Row, at: float) -> No
             prompt = "".join(str(part.get("text", "")) for part in parts)
             signals.prompted(prompt, at, ours=place.is_ours(prompt))
         case "task_complete" if event.get("error"):
-            signals.ended(Turn.API_ERROR, _cause(table(event["error"])))
+            signals.ended(Turn.API_ERROR, _cause(table(event["error"])), at=at)
         case "task_complete":
             signals.replied(str(event.get("last_agent_message") or ""))
-            signals.ended(Turn.DONE)
+            signals.ended(Turn.DONE, at=at)
         case "turn_aborted":
-            signals.ended(Turn.INTERRUPTED)
+            signals.ended(Turn.INTERRUPTED, at=at)
 
 
 def _cause(error: Row) -> Cause | None:

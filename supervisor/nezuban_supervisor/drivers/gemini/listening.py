@@ -78,14 +78,14 @@ def hear_row(place: Placement, signals: Signals, row: Row, since: float) -> None
         _hear_reply(signals, row, at)
     elif kind == "error" and text.startswith("[API Error"):
         cause = next((cause for cause, words in _CAUSES.items() if words.search(text)), None)
-        signals.ended(Turn.API_ERROR, cause)
+        signals.ended(Turn.API_ERROR, cause, at=at)
     elif kind in {"info", "warning"}:
         _hear_notice(signals, text, at)
 
 
 def _hear_notice(signals: Signals, text: str, at: float) -> None:
     if text.startswith("Request cancelled"):
-        signals.ended(Turn.INTERRUPTED)
+        signals.ended(Turn.INTERRUPTED, at=at)
     elif text.startswith("Agent execution blocked"):
         signals.refusals += 1
     elif text.startswith("Agent execution stopped") and at - signals.turn_at < _AT_ONCE:
@@ -98,7 +98,7 @@ def _hear_reply(signals: Signals, row: Row, at: float) -> None:
     if not (calls and isinstance(calls, list)):
         if isinstance(row.get("content"), str):
             signals.replied(row["content"])
-        signals.ended(Turn.DONE)
+        signals.ended(Turn.DONE, at=at)
         return
     if signals.turn is Turn.DONE:
         signals.ended(Turn.RUNNING)
