@@ -12,6 +12,7 @@ from nezuban_supervisor.screen.rules import Cause, State
 
 _KEPT = 1000  # characters of a prompt or reply: enough to know it again
 _RECEIPTS = 20
+_SAME_TICK = 2.0
 _PASTE_TAG = re.compile(r"</?pasted_content[^<>]*>")
 
 
@@ -63,6 +64,7 @@ class Signals(Struct, kw_only=True):
     prompts: int = 0
     prompt: str = ""
     receipts: list[Receipt] = []  # of the newest prompts
+    tick: tuple[str, float] = ("", 0)  # the digest and time of the newest scheduled prompt
     refusals: int = 0  # prompts that a hook blocked before there was any receipt
     turns: int = 0  # prompts that were not ours
     spoke_at: float = 0
@@ -107,6 +109,7 @@ class Signals(Struct, kw_only=True):
             recorded=not by_hook,
         )
         self.receipts = [*self.receipts, receipt][-_RECEIPTS:]
+        self._mark_tick()
         if self.turn is not Turn.RUNNING:
             self.tools = []
         self.turn, self.turn_at, self.ours = Turn.RUNNING, at, ours
@@ -119,6 +122,16 @@ class Signals(Struct, kw_only=True):
             self.turns += 1
             self.unread.append(self.prompt)
             self.spoke_at = self.moved_at = at
+
+    def ticked(self, text: str, at: float) -> None:
+        """The agent's own schedule gave this prompt, whose hook is heard before or after."""
+        self.tick = (digest(text), at)
+        self._mark_tick()
+
+    def _mark_tick(self) -> None:
+        for receipt in self.receipts:
+            if receipt.digest == self.tick[0] and abs(receipt.at - self.tick[1]) < _SAME_TICK:
+                receipt.origin = Origin.SCHEDULE
 
     def confirm(self, text: str, *, by_hook: bool) -> bool:
         """Take this for the second report of a prompt, if one awaits it."""

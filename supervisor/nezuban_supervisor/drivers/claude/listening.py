@@ -8,7 +8,7 @@ from pathlib import Path
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.claude.settings import config_folder
 from nezuban_supervisor.drivers.rows import Row, parse, table, time_of
-from nezuban_supervisor.drivers.signals import Origin, Signals
+from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.screen.rules import Cause, State
 
@@ -82,8 +82,8 @@ def hear_prompt_row(place: Placement, signals: Signals, row: Row) -> None:
             signals.stopped()
         elif is_new and not _NOT_TYPED.match(prompt):
             signals.prompted(prompt, at, ours=place.is_ours(prompt))
-    if row.get("turnOrigin") == "scheduled" and (receipt := signals.receipt_for(_text_of(row))):
-        receipt.origin = Origin.SCHEDULE  # its hook looks like the person's
+    if row.get("turnOrigin") == "scheduled":  # its hook looks like the person's
+        signals.ticked(_text_of(row), at)
 
 
 def _prompt_of(row: Row) -> str:
