@@ -4,20 +4,22 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
+from nezuban_common import translations
 from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.files import read_text
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.lookalikes import lookalike
 from nezuban_memory.prompts.marks import FLUSH_PREFIX
 
-LANGUAGES = ("en", "ja")
+LANGUAGES = translations.LANGUAGES
 TYPED_LIMIT = 800  # a longer paste reaches the model as an attachment, which it trusts less
 FLUSH_KEYS = ("flush", "flush_short", "flush_uncarried")
 
-_PACKAGES = ("prompts", "hints", "distillation", "companion")
+_FOLDERS = [
+    Path(__file__).parents[1] / name for name in ("prompts", "hints", "distillation", "companion")
+]
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 # These are typed as one line, most with a path.
 _TYPED = {
@@ -64,12 +66,10 @@ def load_templates(folder: MemoryFolder) -> Templates:
     return Templates(texts, tuple(faults))
 
 
-@cache
 def built_in(language: str) -> Mapping[str, str]:
     if language not in LANGUAGES:
         raise BadInputError(f'cannot speak "{language}": it has no templates. Use "en" or "ja".')
-    files = (Path(__file__).parents[1] / package / f"{language}.toml" for package in _PACKAGES)
-    return tomllib.loads("\n".join(file.read_text("utf-8") for file in files))
+    return translations.load_texts(language, *_FOLDERS)
 
 
 def check_override(folder: MemoryFolder, key: str, value: object) -> str:

@@ -7,15 +7,12 @@ from msgspec import Struct
 
 from nezuban.alerts.notices import Notice
 from nezuban.notice_texts import NEWS
+from nezuban.texts import translate
 
 # ntfy takes 4,096 bytes of message in twice as much JSON, where each quote counts double.
 LONGEST_BODY = 3500
 _LATE = 300.0
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_TESTS = {
-    "en": "This is a test. Alerts from nezuban reach you here.",
-    "ja": "テストです。nezuban の通知はここに届きます。",
-}
 
 
 class Message(Struct, frozen=True, kw_only=True):
@@ -46,7 +43,7 @@ def compose(notice: Notice, *, link: str, detail: bool, now: float, zone: tzinfo
 
 
 def trial_message(language: str) -> Message:
-    return Message(title="nezuban", body=_TESTS[language], kind="test")
+    return Message(title="nezuban", body=translate("alert.test", language), kind="test")
 
 
 def _fitted(body: str) -> str:

@@ -1,7 +1,7 @@
 """An area of the console: its routes, its entries in menus, and what it has waiting.
 
-An area is a package under areas/, with its templates and words.toml beside its code, and a name in
-`areas.NAMES`. A handler runs on a worker thread, after the guard, and may simply raise.
+An area is a package under areas/, with its templates, en.toml and ja.toml beside its code, and a
+name in `areas.NAMES`. A handler runs on a worker thread, after the guard, and may simply raise.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,19 +1,19 @@
-"""The console's words. In each words.toml, a key holds the English and then the Japanese."""
+"""Collects the console's texts: its own, each area's, and the service's reasons and steps."""
 
-import tomllib
 from pathlib import Path
 
-from nezuban.wording import JAPANESE_REASONS, REASONS
+from nezuban.texts import translate
+from nezuban_common.translations import LANGUAGES, load_texts
+from nezuban_supervisor.rollover.state import Phase, Reason
 
-LANGUAGES = ("en", "ja")
+__all__ = ["LANGUAGES", "load_words"]
 
 
 def load_words(language: str) -> dict[str, str]:
-    """By `table.key`, from the shared file and every area's. Reasons are worded as in a notice."""
-    reasons = JAPANESE_REASONS if language == "ja" else REASONS
-    words = {f"reason.{code}": text[0].upper() + text[1:] for code, text in reasons.items()}
-    for path in sorted(Path(__file__).parent.rglob("words.toml")):
-        for table, entries in tomllib.loads(path.read_text(encoding="utf-8")).items():
-            for key, texts in entries.items():
-                words[f"{table}.{key}"] = texts[LANGUAGES.index(language)]
-    return words
+    """The texts by `table.key`."""
+    words = {f"step.{phase}": translate(f"step.{phase}", language) for phase in Phase}
+    for reason in Reason:
+        text = translate(f"reason.{reason}", language)
+        words[f"reason.{reason}"] = text[0].upper() + text[1:]
+    folders = sorted(file.parent for file in Path(__file__).parent.rglob(f"{language}.toml"))
+    return {**words, **load_texts(language, *folders)}

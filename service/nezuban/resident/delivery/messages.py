@@ -8,7 +8,7 @@ from nezuban.resident import decisions
 from nezuban.resident.delivery.sender import PromptSender
 from nezuban.resident.resident import Resident
 from nezuban.state.queue import Message, Queued
-from nezuban.wording import FAILURES, JAPANESE_FAILURES
+from nezuban.texts import translate
 from nezuban_supervisor.drivers.signals import digest
 from nezuban_supervisor.rollover.events import Failure, NotSent, Sent
 from nezuban_supervisor.screen.matching import spelling
@@ -122,7 +122,7 @@ def review_queue(resident: Resident) -> None:
                 queue.remove(queued)
         run.in_doubt = {q.id: run.in_doubt[q.id] for q in queue.all if q.id in run.in_doubt}
     if failures := [queued.failure for queued in queue.all if queued.failure]:
-        words = JAPANESE_FAILURES if resident.household.notices.language == "ja" else FAILURES
-        resident.post(Kind.SET_ASIDE, why=words[failures[-1]])
+        why = translate(f"failure.{failures[-1]}", resident.household.notices.language)
+        resident.post(Kind.SET_ASIDE, why=why)
     else:
         resident.close(Kind.SET_ASIDE)
