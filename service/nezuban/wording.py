@@ -7,4 +7,6 @@ from nezuban_supervisor.rollover.state import Phase, Reason
 REASONS = {reason: translate(f"reason.{reason}", "en") for reason in Reason}
 JAPANESE_REASONS = {reason: translate(f"reason.{reason}", "ja") for reason in Reason}
 FAILURES = {failure: translate(f"failure.{failure}", "en") for failure in Failure}
-STEPS = {phase: translate(f"step.{phase}", "en") for phase in Phase if phase is not Phase.DONE}
+STEPS: dict[Phase, str] = {
+    phase: translate(f"step.{phase}", "en") for phase in Phase if phase is not Phase.DONE
+}

@@ -1,16 +1,15 @@
 """The built-in templates of a language, under a resident's own overrides."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from nezuban_common import translations
+from nezuban_common.toml_reader import TomlSyntaxError, did_you_mean, parse_toml, plain_key
 from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.files import read_text
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.prompts.lookalikes import lookalike
 from nezuban_memory.prompts.marks import FLUSH_PREFIX
 
 LANGUAGES = translations.LANGUAGES
@@ -49,16 +48,14 @@ def load_templates(folder: MemoryFolder) -> Templates:
     if not path.exists():
         return Templates(texts)
     try:
-        text = read_text(path)
-        overrides = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        fix = lookalike(text, error) or "Mend it or remove it"
-        return Templates(texts, (f"cannot use {path}: {error}. {fix}.",))
+        overrides = parse_toml(read_text(path), fix="Mend it or remove it")
+    except TomlSyntaxError as error:
+        return Templates(texts, (f"cannot use {path}: {error}",))
     except MemoryFaultError as error:
         return Templates(texts, (str(error),))
     faults = []
     for written, value in overrides.items():
-        key = written.strip().lower().replace("-", "_")
+        key = plain_key(written.strip())
         try:
             texts[key] = check_override(folder, key, value)
         except ValueError as error:
@@ -75,10 +72,7 @@ def built_in(language: str) -> Mapping[str, str]:
 def check_override(folder: MemoryFolder, key: str, value: object) -> str:
     known_texts = built_in(folder.language)
     if key not in known_texts:
-        from difflib import get_close_matches
-
-        nearest = get_close_matches(key, known_texts, n=1, cutoff=0)[0]
-        raise ValueError(f'no template has that name. Did you mean "{nearest}"?')
+        raise ValueError(f"no template has that name. {did_you_mean(key, known_texts, cutoff=0)}")
     if not isinstance(value, str) or not value.strip():
         raise ValueError("it holds no text. Give it some in quotes, or remove it.")
     known = set(_PLACEHOLDER.findall(known_texts[key]))

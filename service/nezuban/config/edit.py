@@ -8,6 +8,7 @@ import tomlkit
 
 from nezuban.config.load import load_config, parse_config
 from nezuban.home import Home
+from nezuban_common.toml_reader import plain_key
 from nezuban_memory.files import locked, read_text, write_atomic
 
 
@@ -51,10 +52,6 @@ def _residents(document: tomlkit.TOMLDocument) -> Any:  # noqa: ANN401 - any of 
     return document.setdefault(
         as_written(document, "residents"), tomlkit.table(is_super_table=True)
     )
-
-
-def plain_key(key: str) -> str:
-    return key.lower().replace("-", "_")
 
 
 def as_written(table: Mapping[str, object], name: str) -> str:

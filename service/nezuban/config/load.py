@@ -1,18 +1,17 @@
 """Reads and checks config.toml."""
 
 import re
-import tomllib
 
 from msgspec.structs import replace
 
 from nezuban.config.model import COMPANION, NO_AGENT, NO_ENGINE, Config, ResidentConfig
 from nezuban.config.strata import outside_strata
-from nezuban.config.values import SettingError, read_table, suggestion
+from nezuban.config.values import read_table
 from nezuban.config.zones import find_zone
 from nezuban.errors import UsageError
 from nezuban.home import Home
+from nezuban_common.toml_reader import SettingError, TomlSyntaxError, parse_toml, suggestion
 from nezuban_memory.files import read_text
-from nezuban_memory.prompts.lookalikes import lookalike
 from nezuban_supervisor.errors import BadSettingError
 
 _LEAST_BRIEFING = 2000
@@ -32,7 +31,7 @@ def load_config(home: Home, *, thorough: bool = True) -> Config:
 
 def parse_config(home: Home, text: str, *, thorough: bool = True) -> Config:
     try:
-        config = read_table(Config, tomllib.loads(text))
+        config = read_table(Config, parse_toml(text, fix="Mend that line"))
         residents = {name: _tidied(name, table) for name, table in config.residents.items()}
         config = replace(config, residents=residents)
         if len({name.casefold() for name in residents}) < len(residents):
@@ -44,10 +43,9 @@ def parse_config(home: Home, text: str, *, thorough: bool = True) -> Config:
             for name, resident in residents.items():
                 outside_strata(home, config, name)
                 _check_agent(home, f"residents.{name}", resident)
-    except tomllib.TOMLDecodeError as error:
-        fix = lookalike(text, error) or "Mend that line"
-        raise UsageError(f"cannot read {home.config}: {error}. {fix}.") from error
-    except RecursionError as error:
+    except TomlSyntaxError as error:
+        raise UsageError(f"cannot read {home.config}: {error}") from error
+    except RecursionError as error:  # a dotted key of many parts parses, but cannot be quoted
         raise UsageError(
             f"cannot read {home.config}: its brackets are nested too deeply. Take them out."
         ) from error

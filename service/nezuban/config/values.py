@@ -1,153 +1,101 @@
-"""Turns TOML tables into records, naming the key, the value and the nearest right one."""
+"""Says how config.toml writes each type of value, and reads its tables into records."""
 
 import datetime as dt
-import difflib
-import json
 import re
 import shlex
-import types
-import typing
-from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, TypeVar
 
-import msgspec
+from msgspec import Meta, Struct
 
 from nezuban.config.model import ResidentConfig, Share
 from nezuban.durations import Seconds, parse_duration
+from nezuban_common.toml_reader import (
+    Reader,
+    SettingError,
+    UnknownKeyError,
+    ValueType,
+    plain_key,
+    suggestion,
+)
 
-T = TypeVar("T", bound=msgspec.Struct)
+__all__ = ["SettingError", "read_table", "suggestion"]
 
+T = TypeVar("T", bound=Struct)
 
-class SettingError(ValueError):
-    """A wrong key or value, with its place in the file."""
-
-
-def suggestion(wrong: str, right: Iterable[str]) -> str:
-    choices = sorted(right)
-    if nearest := difflib.get_close_matches(wrong.lower(), choices, n=1, cutoff=0.5):
-        return f'Did you mean "{nearest[0]}"?'
-    return f"Choose from: {', '.join(choices)}."
+# A line added at the end of the file lands in whichever table is last.
+_MISPLACED = {
+    **dict.fromkeys(
+        ("language", "timezone", "traces"), "Move it to the top of the file, above every [table]."
+    ),
+    **dict.fromkeys(
+        ResidentConfig.__struct_fields__,
+        "It belongs under a resident's heading, such as [residents.main].",
+    ),
+}
 
 
 def read_table(kind: type[T], table: object, where: str = "") -> T:
-    if not isinstance(table, dict):
-        raise SettingError(f"{where} must be a table. Write [{where}] above its keys.")
-    fields = {field.name: field for field in msgspec.structs.fields(kind)}
-    inside = f"[{where}]" if where else "the top level"
-    values = {}
-    for written, value in table.items():
-        key = written.lower().replace("-", "_")
-        if key not in fields:
-            raise SettingError(f'{inside} has no key "{written}". {_home_of(key, fields)}')
-        if key in values:
-            raise SettingError(f'{inside} gives "{key}" twice. Keep one.')
-        values[key] = _read(fields[key].type, value, f"{where}.{key}".lstrip("."))
-    for name, field in fields.items():
-        if field.required and name not in values:
-            raise SettingError(f'{inside} lacks "{name}". Add it.')
-    return kind(**values)
-
-
-def _home_of(key: str, fields: Iterable[str]) -> str:
-    """A line added at the end of the file lands in whichever table is last."""
-    if key in ResidentConfig.__struct_fields__:
-        return "It belongs under a resident's heading, such as [residents.main]."
-    if key in {"language", "timezone", "traces"}:
-        return "Move it to the top of the file, above every [table]."
-    return suggestion(key, fields)
-
-
-def _read(kind: Any, value: object, where: str) -> object:  # noqa: ANN401
-    if typing.get_origin(kind) in {types.UnionType, typing.Union}:
-        kind = typing.get_args(kind)[0]
-        if kind in {Seconds, Share, int} and str(value).lower() in {"off", "false"}:
-            return None
-    if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
-        return read_table(kind, value, where)
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin is dict and isinstance(value, dict):
-        return {key: _read(arguments[1], item, f"{where}.{key}") for key, item in value.items()}
-    if origin is tuple and isinstance(value, list):
-        return tuple(_read(arguments[0], item, where) for item in value)
+    """The table as a record. Raises SettingError, which names the key and the next step."""
     try:
-        if origin is typing.Literal:
-            return _choice(value, arguments)
-        label = arguments[1] if origin is typing.Annotated else origin or kind
-        return value if kind is Any else _READERS[label](value)
-    except ValueError as error:
-        raise SettingError(f"{where}: {error}") from error
+        return _READER.record(kind, table, where)
+    except UnknownKeyError as error:
+        if hint := _MISPLACED.get(plain_key(error.key)):
+            raise UnknownKeyError(error.place, error.key, error.known, hint) from None
+        raise
 
 
-def _quoted(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
-
-
-def _refuse(value: object, wanted: str) -> typing.NoReturn:
-    raise ValueError(f"{_quoted(value)} will not do. Write {wanted}.")
-
-
-def _choice(value: object, choices: tuple[str, ...]) -> str:
-    if (plain := str(value).strip().lower()) not in choices:
-        raise ValueError(f"{_quoted(value)} is not a choice. {suggestion(plain, choices)}")
-    return plain
-
-
-def _text(value: object) -> str:
+def _text(value: object) -> str | None:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, str | int | dt.time) and "\0" not in str(value):
-        return str(value)
-    _refuse(value, "text in quotes")
+    return str(value) if isinstance(value, str | int | dt.time) and "\0" not in str(value) else None
 
 
-def _words(value: object) -> tuple[str, ...]:
-    if not isinstance(value, str):
-        _refuse(value, 'a list, such as ["a", "b"]')
+def _words(value: object) -> tuple[str, ...] | None:
     try:
-        return tuple(shlex.split(_text(value)))
+        return tuple(shlex.split(value)) if isinstance(value, str) and "\0" not in value else None
     except ValueError:
-        _refuse(value, 'a list, such as ["a", "b"]')
+        return None
 
 
-def _path(value: object) -> Path:
+def _path(value: object) -> Path | None:
     try:
-        path = Path(_text(value)).expanduser()
+        path = Path(_text(value) or "").expanduser()
     except RuntimeError:
-        path = Path()
-    return path if path.is_absolute() else _refuse(value, "a whole path, starting with / or ~/")
+        return None
+    return path if path.is_absolute() else None
 
 
-def _flag(value: object) -> bool:
-    word = str(value).lower()
-    return word == "true" if word in {"true", "false"} else _refuse(value, "true or false")
+def _flag(value: object) -> bool | None:
+    return {"true": True, "false": False}.get(str(value).lower())
 
 
-def _count(value: object) -> int:
-    text = str(value)
-    return int(text) if text.isdecimal() and int(text) else _refuse(value, "a whole number above 0")
+def _whole_number(value: object) -> int | None:
+    return int(str(value)) if str(value).isdecimal() else None
 
 
-def _zero_or_more(value: object) -> int:
-    return int(str(value)) if str(value).isdecimal() else _refuse(value, "a whole number")
-
-
-def _share(value: object) -> Share:
+def _share(value: object) -> Share | None:
     match = re.fullmatch(r"(\d*\.?\d+) *(%?)", str(value))
     share = float(match[1]) / (100 if match[2] else 1) if match else 0
-    return Share(share) if 0 < share <= 1 else _refuse(value, 'a share, such as 0.7 or "70%"')
+    return Share(share) if 0 < share <= 1 else None
 
 
-_READERS: dict[object, Callable[[object], object]] = {
-    str: _text,
-    bool: _flag,
-    int: _count,
-    Path: _path,
-    Seconds: lambda value: parse_duration(str(value)),
-    Share: _share,
-    "duration": lambda value: parse_duration(str(value)),
-    "share": _share,
-    "zero or more": _zero_or_more,
-    tuple: _words,
-    dict: lambda value: _refuse(value, 'a table, such as { KEY = "value" }'),
-}
+_DURATION = ValueType("a length of time", parse=lambda value: parse_duration(str(value)))
+_SHARE = ValueType('a share, such as 0.7 or "70%"', parse=_share)
+_READER = Reader(
+    types={
+        str: ValueType("text in quotes", parse=_text),
+        bool: ValueType("true or false", parse=_flag),
+        int: ValueType("a whole number above 0", Annotated[int, Meta(gt=0)], _whole_number),
+        "zero or more": ValueType("a whole number", parse=_whole_number),
+        Path: ValueType("a whole path, starting with / or ~/", parse=_path),
+        Seconds: _DURATION,
+        "duration": _DURATION,
+        Share: _SHARE,
+        "share": _SHARE,
+        tuple: ValueType('a list, such as ["a", "b"]', parse=_words),
+        dict: ValueType('a table, such as { KEY = "value" }', dict),
+    },
+    any_spelling=True,
+    can_be_off={Seconds, Share, int},
+)

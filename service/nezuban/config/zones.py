@@ -1,6 +1,5 @@
 """The time zone that the config names, or the machine's."""
 
-import difflib
 import os
 import time
 import warnings
@@ -37,7 +36,9 @@ def _named_zone(name: str) -> tzinfo:
     known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
     if name.lower() in known:
         return zoneinfo.ZoneInfo(known[name.lower()])
-    nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.5)
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name.lower(), known, n=1, cutoff=0.5)
     example = known[nearest[0]] if nearest else "Asia/Tokyo"
     raise ValueError(f'"{name}" is not a time zone. Did you mean "{example}"?')
 

@@ -1,13 +1,14 @@
 """Finds and parses the rules files: the built-in ones, and a user's own."""
 
 import codecs
-import tomllib
 from pathlib import Path
 
+from nezuban_common.toml_reader import TomlSyntaxError, parse_toml
 from nezuban_supervisor.errors import BadSettingError
 from nezuban_supervisor.screen.table import Table
 
 BUILT_IN = Path(__file__).with_name("agents")
+_FIX = "Mend that line; a pattern goes in 'single quotes'"
 
 
 def rules_files(folder: Path | None) -> dict[str, Path]:
@@ -33,13 +34,12 @@ def read_file(path: Path) -> Table:
         data = path.read_bytes()
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data.decode("utf-16" if wide else "utf-8-sig")
-        return Table(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")), str(path))
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return Table(parse_toml(text, lead="it is not TOML: ", fix=_FIX), str(path))
     except OSError as error:
         why = f"{error.strerror}. Make it a file that you can read."
     except UnicodeDecodeError:
         why = "it is not UTF-8. Save it as UTF-8."
-    except RecursionError:
-        why = "its brackets are nested too deeply. Take them out."
-    except ValueError as error:
-        why = f"it is not TOML: {error}. Mend that line; a pattern goes in 'single quotes'."
+    except TomlSyntaxError as error:
+        why = str(error)
     raise BadSettingError(f"cannot read the screen rules in {path}: {why}")

@@ -1,8 +1,8 @@
 """An agent's screen rules: the built-in file, then the user's file, then the config's table."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
@@ -94,35 +94,6 @@ class RuleSet:
 
 
 _Record = TypeVar("_Record", bound=Rule | BoxShape)
-_Readers = Mapping[str, Callable[[Table, str], Any]]
-
-
-def _prompt(table: Table, key: str) -> re.Pattern[str]:
-    prompt = table.pattern(key)
-    if prompt.match(""):
-        raise table.refuse(
-            f"prompt = '{prompt.pattern}' fits every row, so any screen would be typed into. "
-            "Give the characters that the prompt starts with."
-        )
-    return prompt
-
-
-_RULE_KEYS: _Readers = {
-    "name": Table.text,
-    "pattern": Table.patterns,
-    "state": lambda table, key: table.choice(key, State),
-    "region": lambda table, key: table.choice(key, Region),
-    "priority": Table.number,
-    "cause": lambda table, key: table.choice(key, Cause),
-}
-_BOX_KEYS: _Readers = {
-    "name": Table.text,
-    "prompt": _prompt,
-    **dict.fromkeys(("indent", "suffix", "top", "bottom", "right_edge", "footer"), Table.pattern),
-    **dict.fromkeys(("placeholder", "partial"), Table.pattern),
-    **dict.fromkeys(("footer_rows", "margin"), Table.number),
-    **dict.fromkeys(("holds_cursor", "dim_placeholder"), Table.flag),
-}
 _REQUIRED = {Rule: ("pattern", "state"), BoxShape: ("prompt",)}
 _MARKS = ("entry_start", "dialog_start", "insert_mode")
 _SHORT_RULES = (State.BUSY, State.BLOCKED, State.ERROR)
@@ -164,12 +135,12 @@ def _overlay(base: RuleSet, layer: Table) -> RuleSet:
         for state in _SHORT_RULES
         if state in layer.values
     )
-    rules = _merge(Rule, _RULE_KEYS, _on_top(short, base.rules), layer.named_tables("rules"))
+    rules = _merge(Rule, _on_top(short, base.rules), layer.named_tables("rules"))
     boxes = _on_top(_short_boxes(layer), base.boxes)
     marks: dict[str, Any] = {key: layer.pattern(key) for key in _MARKS if key in layer.values}
     return replace(
         base,
-        boxes=_merge(BoxShape, _BOX_KEYS, boxes, layer.named_tables("boxes")),
+        boxes=_merge(BoxShape, boxes, layer.named_tables("boxes")),
         rules=tuple(sorted(rules, key=lambda rule: -rule.rank)),
         ignore=base.ignore + (layer.patterns("ignore") if "ignore" in layer.values else ()),
         launch={**base.launch, **layer.table("launch")},
@@ -184,7 +155,8 @@ def _short_boxes(layer: Table) -> tuple[BoxShape, ...]:
         if hint:
             raise layer.refuse('"placeholder" has no "prompt" beside it. Add one.')
         return ()
-    prompt = _prompt(layer, "prompt")
+    prompt = layer.pattern("prompt")
+    _check_prompt(layer, prompt)
     line = BoxShape("line", prompt, placeholder=hint, dim_placeholder=not hint, holds_cursor=True)
     framed = replace(
         line,
@@ -197,21 +169,31 @@ def _short_boxes(layer: Table) -> tuple[BoxShape, ...]:
     return framed, line
 
 
+def _check_prompt(table: Table, prompt: re.Pattern[str]) -> None:
+    if prompt.match(""):
+        raise table.refuse(
+            f"prompt = '{prompt.pattern}' fits every row, so any screen would be typed into. "
+            "Give the characters that the prompt starts with."
+        )
+
+
 def _on_top(new: tuple[_Record, ...], old: tuple[_Record, ...]) -> tuple[_Record, ...]:
     names = {record.name for record in new}
     return (*new, *(record for record in old if record.name not in names))
 
 
 def _merge(
-    kind: type[_Record], readers: _Readers, old: tuple[_Record, ...], tables: Mapping[str, Table]
+    kind: type[_Record], old: tuple[_Record, ...], tables: Mapping[str, Table]
 ) -> tuple[_Record, ...]:
     """A table changes the keys that it gives in the record of its name; new records go first."""
     kept = {record.name: record for record in old}
+    keys = {each.name: each.type for each in fields(kind)} | {"enabled": bool}
     added = []
     for name, table in tables.items():
-        table.allow([*readers, "enabled"])
-        given = {key: read(table, key) for key, read in readers.items() if key in table.values}
-        enabled = "enabled" not in table.values or table.flag("enabled")
+        given = table.read(keys)
+        enabled = given.pop("enabled", True)
+        if "prompt" in given:
+            _check_prompt(table, given["prompt"])
         if name in kept and enabled:
             kept[name] = replace(kept[name], **given)
         elif name in kept:

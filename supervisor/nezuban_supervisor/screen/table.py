@@ -1,23 +1,63 @@
-"""Reads checked values from one table of a rules file, and words what is wrong with it."""
+"""Says how a rules file writes each type of value, and words what is wrong with a table of it."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
+from msgspec import Meta
+
+from nezuban_common.toml_reader import (
+    Reader,
+    UnknownKeyError,
+    UnreadableValueError,
+    ValueType,
+    WrongChoiceError,
+    WrongValueError,
+    did_you_mean,
+)
 from nezuban_supervisor.errors import BadSettingError
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
+_Value = TypeVar("_Value")
+
+
+def _pattern(value: object) -> re.Pattern[str] | None:
+    if not isinstance(value, str) or not value:
+        return None
+    try:
+        return re.compile(unicodedata.normalize("NFC", str(value)), re.MULTILINE)
+    except (re.error, OverflowError, RecursionError, ValueError) as error:
+        raise ValueError(
+            f"'{value}' is not a regular expression ({error}). "
+            "Put a backslash before a sign that stands for itself."
+        ) from None
+
+
+def _patterns(value: object) -> tuple[re.Pattern[str] | None, ...] | None:
+    items = value if isinstance(value, list | tuple) else [value]
+    usable = items and all(isinstance(item, str) and item for item in items)
+    return tuple(map(_pattern, items)) if usable else None
+
+
+_READER = Reader(
+    types={
+        str: ValueType("some text in quotes", Annotated[str, Meta(min_length=1)]),
+        int: ValueType("a whole number, 0 or more, without quotes", Annotated[int, Meta(ge=0)]),
+        bool: ValueType("true or false, without quotes", bool),
+        re.Pattern[str]: ValueType("some text in quotes", parse=_pattern),
+        tuple[re.Pattern[str], ...]: ValueType(
+            "a pattern in quotes, or a list of them", parse=_patterns
+        ),
+    }
+)
 
 
 def suggest(word: str, choices: Collection[str]) -> str:
     """The next step for a wrong word: the nearest right one, or else all of them."""
-    if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
-        return f'Did you mean "{nearest[0]}"?'
-    return f"Use one of: {', '.join(choices)}."
+    return did_you_mean(word, choices, cutoff=0.6) or f"Use one of: {', '.join(choices)}."
 
 
 @dataclass(frozen=True)
@@ -32,63 +72,51 @@ class Table:
         place = f"in {self.place}, " if self.place else ""
         return BadSettingError(f"cannot use the screen rules in {self.source}: {place}{why}")
 
-    def allow(self, keys: Collection[str]) -> None:
-        for key in self.values:
-            if key not in keys:
-                raise self.refuse(f'"{key}" is not a key. {suggest(key, keys)}')
+    def read(self, kinds: Mapping[str, object]) -> dict[str, Any]:
+        """The table's values, each checked against the type of its key."""
+        try:
+            return _READER.fields(kinds, self.values)
+        except UnknownKeyError as error:
+            why = f'"{error.key}" is not a key. {suggest(error.key, error.known)}'
+        except WrongValueError as error:
+            why = f"{error.place} = {self.values[error.place]!r} is wrong. Give {error.wanted}."
+        except WrongChoiceError as error:
+            word = str(self.values[error.place])
+            why = f'"{word}" is not a {error.place}. {suggest(word, error.choices)}'
+        except UnreadableValueError as error:
+            why = f"{error.place} = {error.why}"
+        raise self.refuse(why)
 
-    def _wrong(self, key: str, wanted: str) -> BadSettingError:
-        return self.refuse(f"{key} = {self.values[key]!r} is wrong. Give {wanted}.")
+    def allow(self, keys: Collection[str]) -> None:
+        self.read(dict.fromkeys(keys, Any))
+
+    def _one(self, key: str, kind: type[_Value]) -> _Value:
+        alone = replace(self, values={key: self.values[key]})
+        return cast("_Value", alone.read({key: kind})[key])
 
     def text(self, key: str) -> str:
-        value = self.values[key]
-        if not isinstance(value, str) or not value:
-            raise self._wrong(key, "some text in quotes")
-        return str(value)
+        return self._one(key, str)
 
     def number(self, key: str) -> int:
-        value = self.values[key]
-        if not isinstance(value, int) or isinstance(value, bool) or value < 0:
-            raise self._wrong(key, "a whole number, 0 or more, without quotes")
-        return int(value)
+        return self._one(key, int)
 
     def flag(self, key: str) -> bool:
-        value = self.values[key]
-        if not isinstance(value, bool):
-            raise self._wrong(key, "true or false, without quotes")
-        return value
+        return self._one(key, bool)
 
     def choice(self, key: str, kind: type[_Choice]) -> _Choice:
-        word = self.text(key)
-        try:
-            return kind(word.strip().lower())
-        except ValueError:
-            raise self.refuse(f'"{word}" is not a {key}. {suggest(word, list(kind))}') from None
+        return self._one(key, kind)
 
     def pattern(self, key: str) -> re.Pattern[str]:
-        return self._compile(key, self.text(key))
+        return self._one(key, re.Pattern[str])
 
     def patterns(self, key: str) -> tuple[re.Pattern[str], ...]:
         """One pattern, or a list of them."""
-        value = self.values[key]
-        items = value if isinstance(value, list | tuple) else [value]
-        if not items or not all(isinstance(item, str) and item for item in items):
-            raise self._wrong(key, "a pattern in quotes, or a list of them")
-        return tuple(self._compile(key, str(item)) for item in items)
-
-    def _compile(self, key: str, pattern: str) -> re.Pattern[str]:
-        try:
-            return re.compile(unicodedata.normalize("NFC", pattern), re.MULTILINE)
-        except (re.error, OverflowError, RecursionError, ValueError) as error:
-            raise self.refuse(
-                f"{key} = '{pattern}' is not a regular expression ({error}). "
-                "Put a backslash before a sign that stands for itself."
-            ) from None
+        return self._one(key, tuple[re.Pattern[str], ...])
 
     def table(self, key: str) -> Mapping[str, object]:
         value = self.values.get(key, {})
         if not isinstance(value, Mapping):
-            raise self._wrong(key, f"a table, headed [{key}]")
+            raise self.refuse(f"{key} = {value!r} is wrong. Give a table, headed [{key}].")
         return value
 
     def named_tables(self, key: str) -> dict[str, "Table"]:

@@ -7,12 +7,12 @@ from starlette.responses import Response
 from nezuban.app.engine_trial import try_engine
 from nezuban.app.engines import named_engines
 from nezuban.app.settings import set_keys
-from nezuban.config.edit import plain_key
 from nezuban.config.model import Purpose
 from nezuban.console import fields
 from nezuban.console.area import Area, Link
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
+from nezuban_common.toml_reader import plain_key
 from nezuban_memory.engines.settings import EngineSettings
 
 _SERVED = ("ollama", "openai")
