@@ -12,7 +12,7 @@ from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban_common.agents.known import AGENTS
 from nezuban_memory.files import make_folder, write_atomic
-from nezuban_supervisor.drivers.base import Driver, Placement
+from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.registry import driver_class
 
 # With one of these, the twin would talk in the live session's own conversation.
@@ -39,14 +39,13 @@ def check_separable(name: str, settings: ResidentConfig) -> None:
             )
 
 
-def check_trusted(home: Home, place: Placement, driver: Driver | None = None) -> None:
+def check_trusted(home: Home, place: Placement, agent: str | None = None) -> None:
     """Refuse if the agent would ask about the twin's own inbox, where nobody is there to answer.
 
-    Without the resident's `driver`, that of every built-in agent is asked.
+    Without the name of the resident's `agent`, the driver of every built-in one is asked.
     """
-    drivers = [driver] if driver else [kind(kind.defaults) for kind in map(driver_class, AGENTS)]
-    for each in drivers:
-        if fault := each.trust_fault(place, twins_of(home)):
+    for kind in map(driver_class, [agent] if agent else AGENTS):
+        if fault := kind(kind.defaults).trust_fault(place, twins_of(home)):
             raise RefusedError(f"cannot rehearse {place.name}: {fault}")
 
 
