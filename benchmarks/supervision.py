@@ -15,15 +15,19 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import psutil
 
+from tests.support.claude import claude_env
+from tests.support.programs import program
 from tests.support.site import STAND_IN, Site, until
+from tests.support.stubs.anthropic import AnthropicStub
 
 KILLS = 8
 # Both supervisors start this, which writes its pid to a file and becomes the program.
-STAMPED = ["sh", "-c", 'echo $$ > "$0.pid"; exec "$@"']
+STAMPED = ["sh", "-c", '[ "$2" = --version ] || echo $$ > "$0.pid"; exec "$@"']
 
 
 @contextmanager
@@ -36,11 +40,14 @@ def scratch():
 
 
 @contextmanager
-def nezuban(count):
-    with scratch() as site:
+def nezuban(count, *, real=False):
+    with scratch() as site, AnthropicStub() as api:
+        agent, settings = STAND_IN, {"schedule": "0 4 1 1 *"}
+        if real:
+            agent = [str(program("claude-2.1.358")), "--permission-mode", "default"]
+            settings |= {"agent": "claude", "env": claude_env(site.user_home, site.work, api.url)}
         for number in range(count):
-            command = [*STAMPED, str(number), *STAND_IN]
-            site.configure(f"r{number}", command=command, schedule="0 4 1 1 *")
+            site.configure(f"r{number}", command=[*STAMPED, str(number), *agent], **settings)
         site.start()
         site.talk("an idea", "r0")
         site.run("flush-now", "r0")  # so that the daemon has loaded all that a night needs
@@ -72,7 +79,10 @@ def respawn_ms(site, number):
     killed = time.time()
     os.kill(int(old), signal.SIGKILL)
     until(lambda: stamp.read_text() not in {old, ""})
-    return (stamp.stat().st_mtime - killed) * 1000
+    taken = (stamp.stat().st_mtime - killed) * 1000
+    if site.daemon:  # so that one agent's start does not slow the next respawn
+        assert site.ended("crash", f"r{number}")["stratum"]
+    return taken
 
 
 def cpu_ms(pids):
@@ -96,11 +106,15 @@ def hook_ms(site):
 
 
 def respawns():
-    for supervisor in (nezuban, supervisord):
+    for name, supervisor in {
+        "nezuban with Claude Code": partial(nezuban, real=True),
+        "nezuban with the stand-in": nezuban,
+        "supervisord": supervisord,
+    }.items():
         with supervisor(KILLS) as (site, _):
             times = [respawn_ms(site, number) for number in range(KILLS)]
             print(
-                f"{supervisor.__name__}: kill to respawn, "
+                f"{name}: kill to respawn, "
                 f"median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms, n={KILLS}"
             )
             if supervisor is nezuban:
@@ -126,4 +140,5 @@ def idling(seconds):
 
 if __name__ == "__main__":
     respawns()
-    idling(int(sys.argv[1]) if sys.argv[1:] else 300)
+    if idle_seconds := int(sys.argv[1]) if sys.argv[1:] else 300:
+        idling(idle_seconds)
