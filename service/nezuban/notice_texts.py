@@ -36,6 +36,7 @@ class Kind(StrEnum):
     QUESTIONS = "questions"
     PROFILE = "profile"
     CONSOLE = "console"
+    UPGRADE = "upgrade"
     SAVED = "saved"
     LINK = "link"
 

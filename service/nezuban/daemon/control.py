@@ -23,6 +23,11 @@ class ControlSocket:
         self._answer = answer
         self._log = log
         self._listener = self._bind()
+        self._threads: list[threading.Thread] = []
+
+    @property
+    def is_serving(self) -> bool:
+        return any(thread.is_alive() for thread in self._threads)
 
     def _bind(self) -> socket.socket:
         self._path.unlink(missing_ok=True)
@@ -43,7 +48,9 @@ class ControlSocket:
 
     def accept(self) -> None:
         connection, _ = self._listener.accept()
-        threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
+        thread = threading.Thread(target=self._serve, args=(connection,), daemon=True)
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+        thread.start()
 
     def close(self) -> None:
         self._listener.close()

@@ -8,6 +8,8 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 
+from structlog.typing import FilteringBoundLogger
+
 from nezuban.alerts.notices import DAEMON, Notices
 from nezuban.config.load import load_config
 from nezuban.control.lock import take_lock
@@ -16,6 +18,7 @@ from nezuban.daemon.logs import open_log
 from nezuban.daemon.operations import Operations
 from nezuban.daemon.rehearsals import Rehearsals
 from nezuban.daemon.roster import Roster
+from nezuban.daemon.upgrade import UpgradeWatch, code_stamp, restart
 from nezuban.home import Home
 from nezuban.notice_texts import Kind
 from nezuban.resident.resident import Household
@@ -25,20 +28,18 @@ from nezuban.units.watchdog import ENDED_BY_SIGNAL, Watchdog, trim_output
 from nezuban_supervisor.errors import TmuxError
 
 PATROL = 60.0  # also what notices a slot that was slept through
+_WHILE_UPGRADING = 5.0
 _ENDING = {signal.SIGTERM, signal.SIGINT}
 _HANDLED = (*_ENDING, signal.SIGHUP, signal.SIGUSR1)
 
 
 def run_daemon(home: Home) -> None:
     """Runs until SIGTERM, which leaves the agents alive."""
-    managed = bool(os.environ.get(MANAGED_VARIABLE))
+    environment, code = dict(os.environ), code_stamp()
+    managed = bool(environment.get(MANAGED_VARIABLE))
     if managed:
         trim_output()
-    signals, bell = os.pipe()
-    os.set_blocking(bell, False)
-    signal.set_wakeup_fd(bell)
-    for number in _HANDLED:
-        signal.signal(number, lambda *_: None)
+    signals, bell = _catch_signals()
     config = load_config(home)
     tmux = TmuxHost(home)
     home.create()
@@ -49,12 +50,7 @@ def run_daemon(home: Home) -> None:
     _allow_open_files(len(config.residents))
     log = open_log(home.log)
     watchdog = Watchdog(log)
-    store, damaged = open_or_replace(home.state)
-    notices = Notices(store, log)
-    notices.language = config.language
-    notices.close(DAEMON, Kind.STATE_DB)
-    if damaged:
-        notices.post(DAEMON, Kind.STATE_DB, path=damaged)
+    household = _open_household(home, tmux, log, config.language)
     log.info("daemon started", pid=os.getpid())
     going_down = threading.Event()
 
@@ -63,7 +59,7 @@ def run_daemon(home: Home) -> None:
         threading.Timer(0.1, os.write, (bell, bytes([signal.SIGTERM]))).start()  # after the reply
 
     with ExitStack() as stack:
-        roster = Roster(Household(home, store, tmux, notices, log, time.time), config)
+        roster = Roster(household, config)
         stack.callback(roster.close)
         if panes is not None:
             roster.review_unkept(panes)
@@ -72,7 +68,15 @@ def run_daemon(home: Home) -> None:
         control = ControlSocket(home.control_socket, Operations(roster, rehearsals, shut_down), log)
         stack.callback(control.close)
         watchdog.ready()
-        _serve(roster, control, signals, watchdog)
+
+        def is_quiet() -> bool:
+            return roster.is_quiet() and not (control.is_serving or rehearsals.is_playing)
+
+        upgrade = UpgradeWatch(home, household.notices, code, is_quiet)
+        upgraded = _serve(roster, control, signals, watchdog, upgrade)
+    if upgraded and not _ENDING & _received(signals):
+        log.info("daemon restarts for new code")
+        restart(home, environment)
     if going_down.is_set():
         with suppress(TmuxError):
             if all(facts.dead for facts in tmux.panes().values()):
@@ -82,7 +86,39 @@ def run_daemon(home: Home) -> None:
         raise SystemExit(ENDED_BY_SIGNAL)
 
 
-def _serve(roster: Roster, control: ControlSocket, signals: int, watchdog: Watchdog) -> None:
+def _catch_signals() -> tuple[int, int]:
+    """Returns the two ends of a pipe, to which each signal's number is written."""
+    signals, bell = os.pipe()
+    os.set_blocking(signals, False)
+    os.set_blocking(bell, False)
+    signal.set_wakeup_fd(bell)
+    for number in _HANDLED:
+        signal.signal(number, lambda *_: None)
+    return signals, bell
+
+
+def _received(signals: int) -> set[int]:
+    with suppress(BlockingIOError):
+        return set(os.read(signals, 64))
+    return set()
+
+
+def _open_household(
+    home: Home, tmux: TmuxHost, log: FilteringBoundLogger, language: str
+) -> Household:
+    store, damaged = open_or_replace(home.state)
+    notices = Notices(store, log)
+    notices.language = language
+    notices.close(DAEMON, Kind.STATE_DB)
+    if damaged:
+        notices.post(DAEMON, Kind.STATE_DB, path=damaged)
+    return Household(home, store, tmux, notices, log, time.time)
+
+
+def _serve(
+    roster: Roster, control: ControlSocket, signals: int, watchdog: Watchdog, upgrade: UpgradeWatch
+) -> bool:
+    """True if it ended for new code, and not for a signal."""
     interval = min(PATROL, watchdog.interval)
     patrol_at = time.monotonic() + interval
     while True:
@@ -90,9 +126,9 @@ def _serve(roster: Roster, control: ControlSocket, signals: int, watchdog: Watch
         for descriptor in (signals, control.fileno()):
             poller.register(descriptor, select.POLLIN)
         ready = dict(poller.poll(max(0, patrol_at - time.monotonic()) * 1000))
-        received = set(os.read(signals, 64)) if signals in ready else set()
+        received = _received(signals)
         if received & _ENDING:
-            return
+            return False
         try:
             if control.fileno() in ready:
                 control.accept()
@@ -103,6 +139,10 @@ def _serve(roster: Roster, control: ControlSocket, signals: int, watchdog: Watch
                 watchdog.feed({name: t.round_began for name, t in roster.threads.items()})
                 roster.household.home.create()
                 control.mend()
+                if upgrade.should_restart():  # before the patrol wakes any loop
+                    return True
+                if upgrade.is_pending:
+                    patrol_at = min(patrol_at, time.monotonic() + _WHILE_UPGRADING)
                 roster.patrol()
         except Exception:
             roster.household.log.exception("patrol failed")

@@ -10,11 +10,11 @@ from nezuban.alerts.delivery import AlertDelivery
 from nezuban.alerts.notices import DAEMON
 from nezuban.alerts.outbox import Outbox
 from nezuban.config.load import load_config
-from nezuban.config.model import Config
+from nezuban.config.model import COMPANION, Config
 from nezuban.daemon.alarms import Alarms
 from nezuban.daemon.companions import CompanionNights
 from nezuban.daemon.console_host import ConsoleHost
-from nezuban.distilling import close_settled
+from nezuban.distilling import close_settled, is_distilling
 from nezuban.errors import EXPECTED, NezubanError, explain
 from nezuban.memory import memory_folder
 from nezuban.notice_texts import Kind
@@ -27,6 +27,7 @@ from nezuban_supervisor.schedule import parse_schedule
 from nezuban_supervisor.tmux.pane import PaneFacts
 
 _CLOSING_TIME = 3.0
+_LONGEST_REPLY = 300.0
 
 
 class Roster:
@@ -173,6 +174,24 @@ class Roster:
 
     def settle_notices(self) -> None:
         close_settled(self.household.home, self.config, self.household.notices)
+
+    def is_quiet(self) -> bool:
+        """Whether a restart of the daemon would interrupt nothing."""
+        loops = (t.round_began is None and t.loop.snapshot.is_quiet for t in self.threads.values())
+        return all(loops) and not is_distilling() and not self._companion_is_talking()
+
+    def _companion_is_talking(self) -> bool:
+        """Its reply is written in the console's process, which ends with the daemon."""
+        for name, settings in self.config.residents.items():
+            if settings.agent == COMPANION:
+                archive = memory_folder(self.household.home, self.config, name).archive
+                for path in archive.parent.glob(f"{archive.name}*"):
+                    with suppress(OSError):
+                        facts = path.stat()
+                        fresh = 0 <= time.time() - facts.st_mtime < _LONGEST_REPLY
+                        if fresh and facts.st_size and not path.name.endswith("-shm"):
+                            return True
+        return False
 
     def patrol(self) -> None:
         self.reload()
