@@ -17,7 +17,7 @@ from nezuban.errors import NezubanError
 from nezuban.handoff import host_settings
 from nezuban.handoff.events import read_event
 from nezuban.handoff.hosts import HOSTS, Moment
-from nezuban.handoff.slash import read_order
+from nezuban.handoff.slash_commands import read_command
 from nezuban.home import Home
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.budget import units
@@ -154,7 +154,7 @@ def hooks(data):
     host, path = HOSTS["claude"], Path("settings.json")
     with suppress(NezubanError):
         if event := read_event(host, Moment.PROMPT, data):
-            read_order(event)
+            read_command(event)
     with suppress(NezubanError):
         text = host_settings.without_hooks(host_settings.read_settings(path, data))
         hooked = host_settings.with_hooks(path, text, host, Path(host_settings.SCRIPT_NAME))

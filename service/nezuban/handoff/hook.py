@@ -13,9 +13,9 @@ from pathlib import Path
 
 from nezuban.errors import explain
 from nezuban.handoff.events import read_event, write_answer
+from nezuban.handoff.handler import HookHandler
 from nezuban.handoff.hosts import HOSTS, Moment
 from nezuban.handoff.register import open_register
-from nezuban.handoff.relay import Relay
 from nezuban.home import Home
 from nezuban_memory.limits import HOOK_PAYLOAD, MB
 
@@ -42,7 +42,7 @@ def _answer(home: Home, host: str, moment: Moment) -> None:
     if event is None:
         return
     with open_register(home) as register:
-        answer = Relay(home, register, event, time.time()).answer()
+        answer = HookHandler(home, register, event, time.time()).answer()
     sys.stdout.write(write_answer(event, answer))
     if moment in {Moment.STOP, Moment.END}:
         import subprocess
@@ -60,8 +60,8 @@ def _answer(home: Home, host: str, moment: Moment) -> None:
 def _archive(home: Home, name: str) -> None:
     """That session, and any whose host was killed before a hook could tell of its last turn."""
     time.sleep(_LATE_REPLY)
-    from nezuban.handoff.carrying import archive_session
-    from nezuban.handoff.windows import is_open
+    from nezuban.handoff.host_process import is_open
+    from nezuban.handoff.session_memory import archive_session
 
     with open_register(home) as register:
         if session := register.session(name):

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from nezuban.errors import NezubanError
-from nezuban.handoff import slash
+from nezuban.handoff import slash_commands
 from nezuban.handoff.hook import PROGRAM, fault_file
 from nezuban.handoff.host_settings import SCRIPT_NAME, read_settings, with_hooks, without_hooks
 from nezuban.handoff.hosts import Host, Moment
@@ -145,10 +145,10 @@ def _add_commands(home: Home, host: Host, project: Path | None) -> tuple[str, ..
     """Where the person has a /handoff of their own, ours is /nezuban-handoff."""
     _remove_commands(host, project)
     added = []
-    for name in slash.NAMES if host.command_suffix else ():
+    for name in slash_commands.NAMES if host.command_suffix else ():
         for spelling in (name, f"nezuban-{name}"):
-            if not slash.is_taken(host, project, spelling):
-                text = slash.command_text(host, name, shell_command(home))
+            if not slash_commands.is_taken(host, project, spelling):
+                text = slash_commands.command_text(host, name, shell_command(home))
                 write_atomic(host.command_file(project, spelling), text)
                 added.append(f"/{spelling}")
                 break
@@ -156,8 +156,10 @@ def _add_commands(home: Home, host: Host, project: Path | None) -> tuple[str, ..
 
 
 def _remove_commands(host: Host, project: Path | None) -> tuple[str, ...]:
-    spellings = [*slash.NAMES, *(f"nezuban-{name}" for name in slash.NAMES)]
-    ours = [name for name in spellings if slash.is_our_file(host.command_file(project, name))]
+    spellings = [*slash_commands.NAMES, *(f"nezuban-{name}" for name in slash_commands.NAMES)]
+    ours = [
+        name for name in spellings if slash_commands.is_our_file(host.command_file(project, name))
+    ]
     for name in ours:
         _delete(host.command_file(project, name), host.folder(project))
     return tuple(f"/{name}" for name in ours)

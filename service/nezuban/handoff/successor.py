@@ -9,9 +9,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from nezuban.errors import UsageError
-from nezuban.handoff.carrying import archive_session
+from nezuban.handoff.handler import HANDED_OVER
 from nezuban.handoff.register import has_register, open_register
-from nezuban.handoff.relay import HANDED_OVER
+from nezuban.handoff.session_memory import archive_session
 from nezuban.home import Home
 from nezuban_common.agents.known import describe_agent
 from nezuban_memory.archive.recall import recall, recent_turns

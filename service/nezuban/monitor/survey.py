@@ -11,9 +11,9 @@ from nezuban.config.load import load_config
 from nezuban.control.client import NoDaemonError, call
 from nezuban.control.status import Status
 from nezuban.errors import EXPECTED, explain
+from nezuban.handoff.host_process import is_open
 from nezuban.handoff.projects import project_memory
 from nezuban.handoff.register import HookedSession, has_register, open_register
-from nezuban.handoff.windows import is_open
 from nezuban.home import Home
 from nezuban_common.agents.context_window import usual_window
 from nezuban_common.agents.known import describe_agent

@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from nezuban.control.status import ResidentStatus, Status
 from nezuban.durations import spell_duration
 from nezuban.errors import EXPECTED, NezubanError, RefusedError, explain
 from nezuban.home import Home
-from nezuban.rehearsal.transcripts import holds_only
 from nezuban.rehearsal.twin import start_twin, twins_of
 from nezuban.state.journal import Record
 from nezuban.state.run import RunFile
@@ -25,6 +24,9 @@ from nezuban.tmux_host import tmux_server
 from nezuban.wording import REASONS
 from nezuban_memory.files import read_text
 from nezuban_memory.masking import mask
+from nezuban_memory.transcripts.formats import begin_reading, read_entries
+from nezuban_memory.transcripts.lines import parse_line
+from nezuban_memory.transcripts.records import Kind
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order, Outcome
 from nezuban_supervisor.tmux.pane import Pane
@@ -49,6 +51,19 @@ _SCREEN_LINES = 15
 
 def _random_word() -> str:
     return "".join(secrets.choice("kmnrst") + secrets.choice("aeiou") for _ in range(5))
+
+
+def holds_only(path: Path, prompts: Collection[str]) -> bool | None:
+    """Whether nobody said more in it than these prompts and ours. None if it cannot be told."""
+    if not path.exists():
+        return True
+    with path.open("rb") as file:
+        if (reading := begin_reading(path, file)) is None:
+            return None
+        file.seek(0)
+        rows = (row for line in file for row in parse_line(line) or ())
+        entries = (entry for row in rows for entry in read_entries(row, reading))
+        return all(e.ours or e.text.strip() in prompts for e in entries if e.kind is Kind.PERSON)
 
 
 class Play:

@@ -1,4 +1,4 @@
-"""Tells the person's windows apart, by the host's process."""
+"""Finds the process of a hook's host, which tells the person's terminal windows apart."""
 
 from contextlib import suppress
 

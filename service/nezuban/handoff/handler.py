@@ -1,4 +1,4 @@
-"""What each hook does. Only a hook that has something to say loads the archive."""
+"""Records a hook's event and answers it. Only a hook with something to say loads the archive."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nezuban.handoff.events import Answer, Event
 from nezuban.handoff.hosts import Moment
 from nezuban.handoff.register import Baton, HookedSession, Register, SessionState
-from nezuban.handoff.slash import read_order
+from nezuban.handoff.slash_commands import read_command
 from nezuban.home import Home
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.prompts.marks import is_ours
@@ -22,8 +22,8 @@ _WITH_A_PAST = frozenset({"resume", "compact", "fork"})
 
 
 @dataclass(frozen=True)
-class Relay:
-    """One run of one hook."""
+class HookHandler:
+    """Handles one run of one hook."""
 
     home: Home
     register: Register
@@ -38,7 +38,7 @@ class Relay:
         if known and event.moment is not Moment.START:
             process = known.process
         else:
-            from nezuban.handoff.windows import host_process
+            from nezuban.handoff.host_process import host_process
 
             process = host_process()
         session = self.register.note(event, process, _STATES[event.moment], self.now)
@@ -72,10 +72,10 @@ class Relay:
         self.register.set_state(session.id, "cleared")
 
     def _prompt(self, session: HookedSession) -> Answer:
-        order, argument = read_order(self.event)
-        if order == "handoff":
+        command, argument = read_command(self.event)
+        if command == "handoff":
             answer = self._hand_off(session, argument)
-        elif order == "detail" and self.event.host.takes_at is Moment.PROMPT:
+        elif command == "detail" and self.event.host.takes_at is Moment.PROMPT:
             answer = self._detail(session, argument)
         elif is_ours(self.event.prompt):  # from `handoff continue`, which brought the memory along
             named = re.findall(rf"^{HANDED_OVER}(\S+)", self.event.prompt, re.MULTILINE)
@@ -90,7 +90,7 @@ class Relay:
         return answer
 
     def _hand_off(self, session: HookedSession, agenda: str) -> Answer:
-        from nezuban.handoff.carrying import has_turns
+        from nezuban.handoff.session_memory import has_turns
         from nezuban_memory.masking import mask
 
         if not has_turns(self.home, session):
@@ -102,7 +102,7 @@ class Relay:
         )
 
     def _detail(self, session: HookedSession, reference: str) -> Answer:
-        from nezuban.handoff.carrying import HOOK_ROOM, archive_session, detail_text
+        from nezuban.handoff.session_memory import HOOK_ROOM, archive_session, detail_text
 
         offers = self._offers(session)
         for baton in offers:  # the turn may be one that the background has not reached
@@ -119,7 +119,7 @@ class Relay:
         offers = self._offers(session)
         if not offers:
             return ""
-        from nezuban.handoff.carrying import HOOK_ROOM, baton_text, has_answered
+        from nezuban.handoff.session_memory import HOOK_ROOM, baton_text, has_answered
 
         if has_answered(self.home, session):
             return ""
@@ -140,7 +140,7 @@ class Relay:
 
 def _is_spoken_for(baton: Baton, taker: HookedSession) -> bool:
     """A window that was already open does not take what another left for itself by /clear."""
-    from nezuban.handoff.windows import is_open
+    from nezuban.handoff.host_process import is_open
 
     window = baton.session.process
     elsewhere = baton.cleared and window != taker.process

@@ -10,7 +10,7 @@ from nezuban_memory.prompts.marks import BRIEFING_PREFIX
 
 # Some hosts show a hook what was typed, and others the command file's text. Codex refuses a
 # slash command that it does not know, hence the last form.
-_ORDER = re.compile(r"\s*(/nezuban-|/|nezuban: ?)(handoff|detail)(?:\s+(.*))?", re.DOTALL)
+_INVOCATION = re.compile(r"\s*(/nezuban-|/|nezuban: ?)(handoff|detail)(?:\s+(.*))?", re.DOTALL)
 _FOR_THE_MODEL = "\n\n(From nezuban:"
 _COMMANDS = {
     "handoff": (
@@ -30,8 +30,8 @@ NAMES = tuple(_COMMANDS)
 def command_text(host: Host, name: str, nezuban: str) -> str:
     description, fallback = _COMMANDS[name]
     # The prefix keeps the prompt, and the reply that retells a turn, out of the archive's words.
-    order = f"{BRIEFING_PREFIX}/nezuban-{name} {host.hooks.command_arguments}".rstrip()
-    prompt = f"{order}{_FOR_THE_MODEL} {fallback.format(nezuban=nezuban)}\n"
+    invocation = f"{BRIEFING_PREFIX}/nezuban-{name} {host.hooks.command_arguments}".rstrip()
+    prompt = f"{invocation}{_FOR_THE_MODEL} {fallback.format(nezuban=nezuban)}\n"
     if host.command_suffix == ".toml":
         return f'description = "{description}"\nprompt = {json.dumps(prompt, ensure_ascii=False)}\n'
     if host.hooks.command_front_matter:
@@ -54,9 +54,9 @@ def is_taken(host: Host, project: Path | None, name: str) -> bool:
     return False
 
 
-def read_order(event: Event) -> tuple[str, str]:
+def read_command(event: Event) -> tuple[str, str]:
     """The command that a prompt gives and its argument, or two empty strings."""
-    found = _ORDER.fullmatch(
+    found = _INVOCATION.fullmatch(
         event.prompt.removeprefix(BRIEFING_PREFIX).partition(_FOR_THE_MODEL)[0]
     )
     if not found or (found[1] == "/" and is_taken(event.host, event.project, found[2])):

@@ -1,4 +1,4 @@
-"""Moves a hooked session's words: into its project's archive, and from there to a successor."""
+"""Archives a hooked session in its project's memory, and composes what hooks tell from there."""
 
 import glob
 from collections.abc import Callable
