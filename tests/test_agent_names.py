@@ -13,8 +13,6 @@ DESCRIPTIONS = "common/nezuban_common/agents/known.py"
 CONSTANTS = {name: each.name for name, each in vars(known).items() if isinstance(each, Agent)}
 EXCEPTIONS = {
     ("service/nezuban/cli/__init__.py", "demo"),  # the command of that name
-    ("service/nezuban/daemon/rehearsals.py", "gemini"),
-    ("supervisor/nezuban_supervisor/screen/rules.py", "generic"),
 }
 
 

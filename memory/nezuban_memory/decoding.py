@@ -1,4 +1,8 @@
-"""Finds the encoding in which a person's file was saved."""
+"""Finds the encoding in which a person's file was saved.
+
+charset-normalizer cannot take its place: it reads the UTF-8 "20°C" as Japanese, a Shift_JIS config
+with a short comment as Windows-1252, and refuses a note that was cut inside a character.
+"""
 
 import codecs
 import re

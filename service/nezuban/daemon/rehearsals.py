@@ -36,8 +36,7 @@ class Rehearsals:
 
         live, name = describe(loop.snapshot), loop.snapshot.name
         check_separable(name, config.residents[name])
-        if config.residents[name].agent == "gemini":
-            check_trusted(self._home, loop.snapshot.place)
+        check_trusted(self._home, loop.snapshot.place, config.residents[name].agent)
         with self._lock:
             if name in self._plays and self.report(name).ok is None:
                 raise RefusedError(f"a rehearsal of {name} is under way. Try again after it.")

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from nezuban.config.model import ResidentConfig
 from nezuban.resident.resident import Resident
 from nezuban.state.marks import DAY
+from nezuban_common.agents.context_window import assumed_window
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.rollover.events import Sight
 from nezuban_supervisor.rollover.judgement import obstacle
@@ -13,7 +14,6 @@ from nezuban_supervisor.screen.rules import State
 
 RETRIES_A_DAY = 3
 LATE = 300.0  # a slot found later than this was slept through
-DEFAULT_WINDOW = 200_000
 PATIENCE = 10.0
 
 NIGHTLY = frozenset({Trigger.SCHEDULE, Trigger.CATCH_UP, Trigger.RETRY, Trigger.CONTEXT})
@@ -71,8 +71,7 @@ def is_paused(resident: Resident, moment: float) -> bool:
 
 
 def context_window(settings: ResidentConfig, signals: Signals) -> int:
-    assumed = DEFAULT_WINDOW if (signals.tokens or 0) <= DEFAULT_WINDOW else 5 * DEFAULT_WINDOW
-    return settings.context_window or signals.window or assumed
+    return settings.context_window or signals.window or assumed_window(signals.tokens or 0)
 
 
 def take_slot(resident: Resident) -> Trigger | None:

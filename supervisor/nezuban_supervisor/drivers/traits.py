@@ -1,10 +1,10 @@
 """The [launch] table of a rules file: how to start an agent and what its box accepts."""
 
-import difflib
 from collections.abc import Mapping
 
 import msgspec
 
+from nezuban_common.toml_reader import did_you_mean
 from nezuban_supervisor.errors import BadSettingError
 
 
@@ -28,8 +28,8 @@ def read_traits(table: Mapping[str, object], defaults: Traits) -> Traits:
     known = Traits.__struct_fields__
     for key in table:
         if key not in known:
-            nearest = difflib.get_close_matches(key, known, n=1, cutoff=0)[0]
-            raise BadSettingError(f'[launch] has no key "{key}". Did you mean "{nearest}"?')
+            hint = did_you_mean(key, known, cutoff=0)
+            raise BadSettingError(f'[launch] has no key "{key}". {hint}')
     stated = {"capacity": table["budget"]} if "budget" in table else {}
     try:
         return msgspec.convert({**msgspec.structs.asdict(defaults), **stated, **table}, Traits)

@@ -7,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
+from nezuban_common.agents.known import AGENTS
 from nezuban_supervisor.errors import BadSettingError
 from nezuban_supervisor.screen.box import BoxShape
 from nezuban_supervisor.screen.capture import Screen
@@ -102,7 +103,8 @@ _TOP_KEYS = ("prompt", "placeholder", *_SHORT_RULES, *_MARKS, "ignore", "boxes",
 
 def known_agents(folder: Path | None = None) -> list[str]:
     """The names that `load_rules` takes."""
-    return sorted({"generic", *rules_files(BUILT_IN), *rules_files(folder)})
+    bare = (agent.name for agent in AGENTS.values() if agent.needs_screen_rules)
+    return sorted({*bare, *rules_files(BUILT_IN), *rules_files(folder)})
 
 
 def load_rules(
