@@ -14,7 +14,7 @@ _DATES = (
     rf"(?<!\d)(?P<d>\d\d?)(?:st|nd|rd|th)?[ -]{_MONTH},?[ -](?P<y>[1-9]\d{{3}})",
 )
 _BEFORE_REIWA = 2018
-_AROUND = re.compile(r"[\s,日t]*")  # the t of 2026-07-16t14:30
+_AROUND = r"[\s,日t]*"  # the t of 2026-07-16t14:30
 _LONGEST_IN_DIGITS = len("20260716")
 
 
@@ -31,11 +31,13 @@ def bare_date(text: str) -> date | None:
     day, match = found
     rest = match.string[: match.start()] + match.string[match.end() :]
     has_time = match[0].isdigit() and len(match[0]) > _LONGEST_IN_DIGITS
-    return day if _AROUND.fullmatch(rest) and not has_time else None
+    return day if re.fullmatch(_AROUND, rest) and not has_time else None
 
 
 def _find(text: str) -> tuple[date, re.Match[str]] | None:
     text = unicodedata.normalize("NFKC", text).lower()
+    if not any(map(str.isdecimal, text)):  # spares most searches the compiling of the patterns
+        return None
     text = re.sub(r"令和 ?(\d\d?) ?年", lambda year: f"{_BEFORE_REIWA + int(year[1])}年", text)
     for pattern in _DATES:
         if found := re.search(pattern, text):

@@ -15,7 +15,6 @@ from nezuban_memory.archive.turns import moment
 from nezuban_memory.distillation.schema import find_row, open_profile, profile_path
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.transcripts.records import digest
 
 _LONGEST = 20_000
 
@@ -67,7 +66,7 @@ def refresh_diary(conn: sqlite3.Connection, folder: MemoryFolder) -> int:
     with suppress(MemoryFaultError):  # a damaged profile.db must not stop a search
         entries = read_diary(folder) if profile_path(folder).exists() else []
         notes = {entry.id: IndexedText(entry.time.timestamp(), "", entry.text) for entry in entries}
-    stamps = {name: str(digest(*note)) for name, note in notes.items()}
+    stamps = {name: _stamp(note) for name, note in notes.items()}
     refresh_texts(conn, "diary", stamps, notes.__getitem__)
     return len(notes)
 
@@ -75,6 +74,12 @@ def refresh_diary(conn: sqlite3.Connection, folder: MemoryFolder) -> int:
 def reindex_diary(folder: MemoryFolder) -> None:
     """Take what was just erased or reworded out of the index."""
     refresh_after_erasure(folder, lambda conn: refresh_diary(conn, folder))
+
+
+def _stamp(note: IndexedText) -> str:
+    from nezuban_memory.transcripts.records import digest  # it loads OpenSSL
+
+    return str(digest(*note))
 
 
 def _set(folder: MemoryFolder, reference: str, text: str | None) -> None:

@@ -2,9 +2,10 @@
 
 import sqlite3
 import zlib
-from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Literal
+
+import msgspec
 
 from nezuban_memory.archive.text_index import (
     IndexedText,
@@ -16,8 +17,7 @@ from nezuban_memory.folder import MemoryFolder
 _UNDATED = date(2000, 1, 1)
 
 
-@dataclass(frozen=True)
-class LedgerText:
+class LedgerText(msgspec.Struct, frozen=True):
     """`id` is m3 for entry 3, c3 for candidate 3, or references/NAME."""
 
     id: str

@@ -4,6 +4,7 @@ Most searches find nothing changed, so what parses a stratum is imported only wh
 """
 
 import sqlite3
+import zlib
 from datetime import datetime, time
 from typing import Literal, NamedTuple
 
@@ -12,7 +13,6 @@ from nezuban_memory.distillation.diary import reindex_diary
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger.texts import reindex_ledger
 from nezuban_memory.strata.files import stratum_stamps
-from nezuban_memory.transcripts.records import digest
 
 CARRIED_PREFIX = "carried/"  # names are unique, and c3 is also a candidate's
 
@@ -49,11 +49,12 @@ def refresh_carried(conn: sqlite3.Connection, folder: MemoryFolder) -> CarriedBu
     A line's title is its kind. A closed one has a second row in its body: the day, and why.
     """
     files = sorted(map(" ".join, stratum_stamps(folder).items()))
-    state = str(digest(_STRATUM_FORM, folder.carry, *files))
+    state = str(zlib.crc32(ascii([_STRATUM_FORM, folder.carry, *files]).encode()))
     if note := read_mark(conn, "carried", state):
         return CarriedBullets(*note.split("\n", 1))
     from nezuban_memory.carry.reading import read_carried
     from nezuban_memory.masking import mask
+    from nezuban_memory.transcripts.records import digest
 
     refresh_strata(conn, folder)
     notes = {}
@@ -73,6 +74,7 @@ def refresh_carried(conn: sqlite3.Connection, folder: MemoryFolder) -> CarriedBu
 
 def _wording_hash(text: str) -> str:
     from nezuban_memory.carry.records import wording
+    from nezuban_memory.transcripts.records import digest
 
     return f"{digest(wording(text)) & 0xFFFFFFFFFF:010x}"
 

@@ -5,11 +5,11 @@ already, and brings in the newest rows that hold all the common terms together.
 """
 
 import heapq
-import json
 import math
 import sqlite3
 from collections import defaultdict
-from dataclasses import dataclass
+
+import msgspec
 
 from nezuban_memory.archive.scope import EVERYTHING, Scope, scope_sql
 
@@ -22,8 +22,7 @@ _LABEL_WEIGHT = 3
 _PRESENCE = 0.5  # BM25+: a term counts for this much of its rarity, however long the text is
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(msgspec.Struct, frozen=True):
     """An index, the part of it that is meant, and a query for its rows' id, session and time."""
 
     index: str
@@ -48,19 +47,31 @@ TOOLS = Source(
 )
 
 
-@dataclass(frozen=True)
-class Postings:
+class Postings(msgspec.Struct, frozen=True):
     """For the most promising rows: each term's score by row, and each row's session and time."""
 
     scores: dict[str, dict[int, float]]
     places: dict[int, tuple[int, float]]
 
 
-def find_postings(
-    conn: sqlite3.Connection, source: Source, terms: list[str], scope: Scope, limit: int
+def count_terms(conn: sqlite3.Connection, source: Source, terms: list[str]) -> dict[str, int]:
+    """How many rows of the source's whole index hold each term."""
+    finder = _Finder(conn, source, EVERYTHING)
+    return {term: finder.count(term) for term in terms}
+
+
+def find_postings(  # noqa: PLR0913 - the last one only saves work
+    conn: sqlite3.Connection,
+    source: Source,
+    terms: list[str],
+    scope: Scope,
+    limit: int,
+    *,
+    counts: dict[str, int] | None = None,
 ) -> Postings:
+    """Score the rows that hold the terms. Sources in one index can share their `counts`."""
     finder = _Finder(conn, source, scope)
-    counts = {term: finder.count(term) for term in terms}
+    counts = counts or count_terms(conn, source, terms)
     scores = {}
     room = _MOST_POSTINGS
     common = []
@@ -75,8 +86,7 @@ def find_postings(
         candidates = set(finder.newest(common, newest)).union(*scores.values())
         if len(candidates) < newest:
             candidates.update(row for term in common for row in finder.newest([term], newest))
-        among = json.dumps(list(candidates))
-        scores |= {term: finder.score(term, counts[term], among) for term in common}
+        scores |= {term: finder.score(term, counts[term], list(candidates)) for term in common}
     totals: dict[int, float] = defaultdict(float)
     for by_row in scores.values():
         for row, score in by_row.items():
@@ -126,20 +136,21 @@ class _Finder:
         )
         return [row for (row,) in rows]
 
-    def score(self, term: str, count: int, among: str | None = None) -> dict[int, float]:
+    def score(self, term: str, count: int, among: list[int] | None = None) -> dict[int, float]:
         floor = _PRESENCE * math.log(1 + (self._size - count + 0.5) / (count + 0.5))
         query = (
             f"SELECT found.rowid, ? - bm25({self._source.index}, 1, {_LABEL_WEIGHT}) {self._from}"
         )
         values = [floor, *self._values, f'"{term}"']
-        if among:
-            query += " AND +found.rowid IN (SELECT value FROM json_each(?))"
-            values.append(among)
+        if among is not None:
+            # The lower bound lets the index skip the older rows, which the list alone does not.
+            query += " AND found.rowid >= ? AND +found.rowid IN (SELECT value FROM json_each(?))"
+            values += [min(among, default=0), msgspec.json.encode(among).decode()]
         return dict(self._conn.execute(query, values))
 
     def places(self, rows: list[int]) -> dict[int, tuple[int, float]]:
         found = self._conn.execute(
             f"SELECT * FROM ({self._source.rows}) WHERE id IN (SELECT value FROM json_each(?))",  # noqa: S608
-            (json.dumps(rows),),
+            (msgspec.json.encode(rows).decode(),),
         )
         return {row: (session, time) for row, session, time in found}

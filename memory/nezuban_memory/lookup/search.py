@@ -30,6 +30,7 @@ from nezuban_memory.lookup.postings import (
     TOOLS,
     TURNS,
     Source,
+    count_terms,
     find_postings,
 )
 from nezuban_memory.lookup.ranking import rank
@@ -90,8 +91,10 @@ def search(  # noqa: PLR0913 - one argument for each option of the command
         conn.execute(f"PRAGMA mmap_size = {_MAPPED_BYTES}")  # scoring reads many scattered pages
         conn.execute("BEGIN")  # one view, whatever is captured or forgotten meanwhile
         ranked = []
+        by_index = {source.index: source for source in sources}
+        counts = {index: count_terms(conn, source, terms) for index, source in by_index.items()}
         for source in sources:
-            postings = find_postings(conn, source, terms, scope, limit)
+            postings = find_postings(conn, source, terms, scope, limit, counts=counts[source.index])
             weights = {term: max(rows.values()) for term, rows in postings.scores.items() if rows}
             best = rank(postings, query, folder.zone, limit)
             ranked += [(score, row, source, weights) for score, row in best]
