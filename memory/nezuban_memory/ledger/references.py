@@ -13,8 +13,6 @@ from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger.entries import STALE_AFTER
 from nezuban_memory.limits import LEDGER_FILE
 from nezuban_memory.masking import mask
-from nezuban_memory.strata.front_matter import parse_header, split_header, text_field
-from nezuban_memory.strata.sections import first_heading
 
 _AS_OF = re.compile(r"as[ _-]of|時点|基準日|確認日|更新日|^\W*date\W*[:：]", re.IGNORECASE)
 _OPENING_LINES = 20
@@ -46,6 +44,10 @@ def scan_references(
 
 
 def _read(path: Path, name: str, today: dt.date | None) -> Reference:
+    # Every search of a ledger imports this module, and these are slow to import.
+    from nezuban_memory.strata.front_matter import parse_header, split_header, text_field
+    from nezuban_memory.strata.sections import first_heading
+
     text = mask(read_text(path, LEDGER_FILE))
     header, body = split_header(text)
     lines = [*filter(_AS_OF.search, text.split("\n")[:_OPENING_LINES]), path.stem]
