@@ -5,10 +5,12 @@
 The turns are those of archive_speed.py. With --home the archive is kept there for the next run.
 --against names the `nezuban` program of another installation. It gets a home of its own with the
 same turns, and the two are run alternately, so that the machine's load falls on both alike.
+The ratio is the median of the ratios of those pairs of runs.
 """
 
 import argparse
 import json
+import operator
 import os
 import resource
 import subprocess
@@ -106,16 +108,19 @@ def milliseconds(call):
     return (time.perf_counter() - started) * 1000, (processor_seconds() - used) * 1000
 
 
+def medians(rows):
+    return [median(column) for column in zip(*rows, strict=True)]
+
+
 def measure(name, calls, runs):
     """The first round compiles bytecode and warms the disk's cache, and is not counted."""
     rounds = [[milliseconds(call) for call in calls] for _ in range(runs + 1)][1:]
-    (wall, processor), *others = (
-        map(median, zip(*times, strict=True)) for times in zip(*rounds, strict=True)
-    )
-    line = f"{name}: {wall:.0f} ms ({processor:.0f} ms of processor time)"
-    for other_wall, other_processor in others:
-        line += f", against {other_wall:.0f} ({other_processor:.0f})"
-        line += f": ratio {wall / other_wall:.2f} ({processor / other_processor:.2f})"
+    ours, *others = zip(*rounds, strict=True)
+    line = "{}: {:.0f} ms ({:.0f} ms of processor time)".format(name, *medians(ours))
+    for theirs in others:
+        ratios = [map(operator.truediv, *pair) for pair in zip(ours, theirs, strict=True)]
+        line += ", against {:.0f} ({:.0f})".format(*medians(theirs))
+        line += ": ratio {:.2f} ({:.2f})".format(*medians(ratios))
     print(line)
 
 
