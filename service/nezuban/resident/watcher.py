@@ -18,6 +18,7 @@ from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux.pane import PaneFacts
 
 NO_AGENT = Sight(state=State.UNKNOWN, alive=False)
+_DEAD_PANE_KEEPS = 0.5  # each step of a crash's rollover looks, and a dead pane does not change
 
 
 class Seen(NamedTuple):
@@ -36,6 +37,7 @@ class Watcher:
         self.facts: PaneFacts | None = None
         self.screen = Look(reading=Reading(State.UNKNOWN, "not_seen"))
         self.seen_alive_at = 0.0
+        self._captured_at = 0.0
 
     @property
     def reading(self) -> Reading:
@@ -50,7 +52,11 @@ class Watcher:
         run = self._resident.run
         if run is None or run.pane is None:
             return NO_AGENT
-        self.facts, screen = self._capture(run)
+        screen, facts, now = self.screen, self.facts, self._resident.uptime()
+        dead = facts is not None and facts.dead and facts.run == run.marker and not screen.running
+        if not dead or now - self._captured_at > _DEAD_PANE_KEEPS:
+            self._captured_at = now
+            self.facts, screen = self._capture(run)
         _, self.screen, sight = self._observe(run, screen, flushing=flushing)
         if sight.alive:
             self.seen_alive_at = self._resident.clock()

@@ -60,6 +60,8 @@ def stop_and_sweep(
             )
         known = set(_family(_census(marker), {found or agent}, marker, untouchable))
         _end([agent], AGENT_GRACE)
+    elif not _has_left_a_trace(agent, marker):
+        return Swept((), ())
     ended: dict[ProcessId, str] = {}
     for _ in range(_ROUNDS):
         census = _census(marker)
@@ -81,11 +83,31 @@ def stop_and_sweep(
     raise SupervisorError(f"cannot end what the agent left: {names}. End them by hand.")
 
 
-def _census(marker: str) -> list[_Entry]:
+def _has_left_a_trace(agent: ProcessId | None, marker: str) -> bool:
+    """A dead agent's leftovers are found by these two facts, at a quarter of a census's cost."""
+    return any(
+        (agent is not None and _session_of(pid) == agent.pid) or _marker_of(pid) == marker
+        for pid in _all_pids()
+    )
+
+
+def _all_pids() -> list[int]:
     pids = poll(lambda: facts.read_fact(psutil.pids), _LISTING_PATIENCE)
     if not pids:
         raise SupervisorError("cannot list the machine's processes. Try again.")
-    entries = {pid: entry for pid in pids if (entry := _entry(pid))}
+    return pids
+
+
+def _session_of(pid: int) -> int:
+    return facts.read_fact(lambda: os.getsid(pid)) or 0
+
+
+def _marker_of(pid: int) -> str | None:
+    return (facts.environment_of(pid) or {}).get(RUN_VARIABLE)
+
+
+def _census(marker: str) -> list[_Entry]:
+    entries = {pid: entry for pid in _all_pids() if (entry := _entry(pid))}
     return [
         replace(entry, marker=entry.marker or _other_run_above(entry, entries, marker))
         for entry in entries.values()
@@ -101,8 +123,8 @@ def _entry(pid: int) -> _Entry | None:
     return _Entry(
         identity,
         parent=facts.parent_of(pid) or 0,
-        session=facts.read_fact(lambda: os.getsid(pid)) or 0,
-        marker=(facts.environment_of(pid) or {}).get(RUN_VARIABLE),
+        session=_session_of(pid),
+        marker=_marker_of(pid),
         name=facts.name_of(pid),
     )
 
