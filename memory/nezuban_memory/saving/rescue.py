@@ -24,6 +24,7 @@ from nezuban_memory.transcripts.tail import TailTurn
 EMPTY_TAG = "empty"  # of a rescue that found no conversation
 _SCREEN_ROOM = 20_000
 _QUESTION_ROOM = 1500
+_WRAPPING = re.compile(r"[\s│┃]")
 _ESCAPES = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))|[\0-\x08\x0b-\x1f]"
 )
@@ -131,10 +132,13 @@ def _quote(text: str, room: int) -> str:
 def _screen(folder: MemoryFolder, screen: str, words: Templates) -> str:
     """The screen without colours, and without our prompts however the terminal wrapped them."""
     text = _ESCAPES.sub("", screen)
+    unwrapped = _WRAPPING.sub("", text)
     for prompt in (
         *dict.fromkeys(flush_wordings(words, folder, "\0", crowded=True)),
         BRIEFING_PREFIX + words.say("briefing_pointer", file="\0"),
     ):
+        if not all(part in unwrapped for part in _WRAPPING.sub("", prompt).split("\0")):
+            continue  # its pattern takes longer to compile than all the rest of a rescue
         letters = (".{0,600}?" if c == "\0" else re.escape(c) for c in "".join(prompt.split()))
         text = re.sub(r"[\s│┃]*+".join(letters), "", text, flags=re.DOTALL)
     lines = (line.rstrip() for line in text.split("\n"))

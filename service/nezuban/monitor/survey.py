@@ -7,8 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from nezuban.config.load import load_config
-from nezuban.control.client import NoDaemonError, call
+from nezuban.app.status import known_status
 from nezuban.control.status import Status
 from nezuban.errors import EXPECTED, explain
 from nezuban.handoff.host_process import is_open
@@ -52,32 +51,21 @@ class Survey(Struct, frozen=True):
 def survey(home: Home) -> Survey:
     rows: list[Row] = []
     faults = []
-    status = None
+    daemon = False
     try:
-        status = _status(home)
-        rows += _residents(home, status)
+        status = known_status(home)
+        daemon = bool(status.daemon_pid)
+        rows += _residents(status)
     except EXPECTED as error:
         faults.append(explain(error))
     try:
         rows += (_hooked(home, session) for session in _open_sessions(home))
     except EXPECTED as error:
         faults.append(explain(error))
-    return Survey(status is not None, tuple(rows), tuple(dict.fromkeys(faults)))
+    return Survey(daemon, tuple(rows), tuple(dict.fromkeys(faults)))
 
 
-def _status(home: Home) -> Status | None:
-    try:
-        return call(home, "status", Status)
-    except NoDaemonError:
-        return None
-
-
-def _residents(home: Home, status: Status | None) -> Iterator[Row]:
-    if status is None:  # the agents outlive the daemon, and only it can read them
-        for name, settings in load_config(home, thorough=False).residents.items():
-            state = "unknown" if settings.has_pane else "stopped"
-            yield Row(kind="resident", name=name, agent=settings.agent, state=state)
-        return
+def _residents(status: Status) -> Iterator[Row]:
     for each in status.residents:
         yield Row(
             kind="resident",

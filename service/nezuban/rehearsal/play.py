@@ -10,10 +10,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from nezuban.config.model import Config
-from nezuban.control.client import call, order_rollover
+from nezuban.control.client import DaemonClient
 from nezuban.control.rehearsal import Rehearsal, Stage, Step
 from nezuban.control.scratch import dismantle
-from nezuban.control.status import ResidentStatus, Status
+from nezuban.control.status import ResidentStatus
 from nezuban.durations import spell_duration
 from nezuban.errors import EXPECTED, NezubanError, RefusedError, explain
 from nezuban.home import Home
@@ -138,11 +138,12 @@ class Play:
         return f'It was told the word "{self._word}".'
 
     def _save(self) -> str:
-        _, identifier = order_rollover(self._twin, self._name, Order(timeout=self._timeout))
+        daemon = DaemonClient(self._twin)
+        _, identifier = daemon.roll_over(self._name, Order(timeout=self._timeout))
 
         def has_ended() -> bool:
             self._note_transcripts()
-            record = call(self._twin, "record", Record, name=self._name, identifier=identifier)
+            record = daemon.record(self._name, identifier)
             self.report = replace(self.report, rollover=record)
             return record.outcome is not None
 
@@ -210,7 +211,7 @@ class Play:
 
     def _status(self) -> ResidentStatus:
         self._note_transcripts()
-        return call(self._twin, "status", Status).residents[0]
+        return DaemonClient(self._twin).status().residents[0]
 
     def _is_idle(self) -> bool:
         """Raises where waiting would not help."""
@@ -234,7 +235,7 @@ class Play:
         return Pane(tmux_server(self._twin), run.pane).history(500) if run and run.pane else ""
 
     def _send(self, text: str) -> None:
-        call(self._twin, "send", bool, name=self._name, text=text, command=False, queue=False)
+        DaemonClient(self._twin).send(self._name, text, command=False, queue=False)
 
     def _wait(self, check: Callable[[], bool], what: str, extra: float = 0) -> None:
         seconds = self._timeout + extra
