@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from nezuban.cli import COMMANDS, nezuban
+from nezuban.cli.group import COMMANDS, nezuban
 from nezuban.wording import STEPS
 from nezuban_supervisor.rollover.machine import NEXT
 from nezuban_supervisor.rollover.state import Phase

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 DESCRIPTIONS = "common/nezuban_common/agents/known.py"
 CONSTANTS = {name: each.name for name, each in vars(known).items() if isinstance(each, Agent)}
 EXCEPTIONS = {
-    ("service/nezuban/cli/__init__.py", "demo"),  # the command of that name
+    ("service/nezuban/cli/group.py", "demo"),  # the command of that name
 }
 
 

@@ -4,7 +4,6 @@ Each error names the place of the fault and the next step. It also carries those
 attributes, for a kind of file whose messages are worded differently.
 """
 
-import json
 import re
 import tomllib
 import unicodedata
@@ -209,4 +208,6 @@ def _heading(place: str) -> str:
 
 
 def _quoted(value: object) -> str:
+    import json  # only an error quotes a value
+
     return json.dumps(value, ensure_ascii=False, default=str)

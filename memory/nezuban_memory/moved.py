@@ -62,4 +62,5 @@ MOVED = {
     "nezuban_memory.strata.rescue": "nezuban_memory.saving.rescue",
     "nezuban_memory.strata.substance": "nezuban_memory.saving.substance",
     "nezuban_memory.strata.unsaved": "nezuban_memory.saving.unsaved",
+    "nezuban_memory.prompts.lookalikes": "nezuban_common.toml_reader",
 }

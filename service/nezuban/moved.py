@@ -10,6 +10,8 @@ MOVED = {
     "nezuban.alerts.sorter:Sorter": "nezuban.alerts.scheduler:AlertScheduler",
     "nezuban.alerts.texts": "nezuban.notice_texts",
     "nezuban.checkup.knowing": "nezuban.checkup.engines",
+    "nezuban.cli:COMMANDS": "nezuban.cli.group",
+    "nezuban.cli:nezuban": "nezuban.cli.group",
     "nezuban.cli.background": "nezuban.cli.agent_hooks",
     "nezuban.cli.briefing:agent_budget": "nezuban.app.pruning",
     "nezuban.cli.common:choose_memory": "nezuban.app.access",

@@ -6,7 +6,7 @@ import typing
 import click
 import msgspec
 
-from nezuban.cli import nezuban
+from nezuban.cli.group import nezuban
 from nezuban.config.model import Config
 from nezuban.console.areas import load_areas
 from nezuban.mcp_server.server import TOOLS

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from nezuban.cli import COMMANDS
+from nezuban.cli.group import COMMANDS
 from nezuban.control.lock import daemon_pid
 from nezuban.home import own_command
 from tests.support.site import is_alive, until

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import shutil
 import sys
 import textwrap
 from collections.abc import Callable
@@ -78,11 +77,18 @@ def print_json(value: object) -> None:
 
 def say(text: str, *, indent: int = 0, colour: str | None = None) -> None:
     """Print a paragraph, wrapped to the terminal so that it reads well on a phone."""
+    click.secho(laid_out(text, indent), fg=colour)
+
+
+def laid_out(text: str, indent: int) -> str:
+    """A paragraph as `say` prints it."""
     if sys.stdout.isatty():
+        from shutil import get_terminal_size
+
         from nezuban.cli.wrapping import wrap
 
-        text = wrap(text, max(shutil.get_terminal_size().columns - indent, 20))
-    click.secho(textwrap.indent(text, " " * indent), fg=colour)
+        text = wrap(text, max(get_terminal_size().columns - indent, 20))
+    return textwrap.indent(text, " " * indent)
 
 
 def when(moment: datetime) -> str:

@@ -5,12 +5,10 @@ from typing import Literal
 
 import click
 
-from nezuban.cli.common import json_option, memory_option, print_json, say, scope_options
+from nezuban.cli.common import json_option, laid_out, memory_option, print_json, scope_options
 from nezuban_memory.archive import recall as recalling
 from nezuban_memory.archive.scope import Scope
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.lookup import detail as details
-from nezuban_memory.lookup import search as searching
 from nezuban_memory.lookup.render import render_detail, render_hits, render_recall
 
 _budget_option = click.option(
@@ -23,9 +21,11 @@ _budget_option = click.option(
 
 
 def _say_lines(text: str) -> None:
+    lines = []
     for line in text.split("\n"):
         words = line.lstrip(" ")
-        say(words, indent=len(line) - len(words))
+        lines.append(laid_out(words, len(line) - len(words)))
+    click.echo("\n".join(lines))
 
 
 @click.command()
@@ -56,6 +56,8 @@ def search(  # noqa: PLR0913 - one argument for each option
 
     The query is plain text. Put -- before one that starts with a hyphen.
     """
+    from nezuban_memory.lookup import search as searching
+
     hits = searching.search(
         folder, " ".join(query), scope, limit=limit, only=only, tools=tools, candidates=candidates
     )
@@ -109,6 +111,8 @@ def detail(reference: tuple[str, ...], *, folder: MemoryFolder, budget: int, as_
     REFERENCE is a turn's id (t12), a time (14:30, yesterday 14:30), a stratum's file name or a
     line's id (c12). t12/2 is the second page of t12.
     """
+    from nezuban_memory.lookup import detail as details
+
     page = details.detail(folder, " ".join(reference), datetime.now(UTC), budget=budget)
     if as_json:
         print_json(page)

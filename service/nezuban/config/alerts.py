@@ -1,14 +1,16 @@
 """The [alerts] table."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from nezuban.config.channels import Channel, Command, Ntfy, name_apprise_urls, split_topic_url
 from nezuban.config.quiet_hours import parse_hours
 from nezuban.durations import Seconds
-from nezuban.notice_texts import Kind
+
+if TYPE_CHECKING:
+    from nezuban.notice_texts import Kind
 
 LONGEST_TIMEOUT = 90  # a client waits two minutes for the daemon
 
@@ -53,7 +55,9 @@ class AlertsConfig(Struct, frozen=True, kw_only=True):
             channels["command"] = Command(self.command)
         return channels
 
-    def wants(self, kind: Kind) -> bool:
+    def wants(self, kind: "Kind") -> bool:
+        from nezuban.notice_texts import Kind
+
         choices = {
             Kind.SAVED: self.saved,
             Kind.PROFILE: self.profile,

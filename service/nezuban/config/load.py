@@ -12,7 +12,6 @@ from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban_common.toml_reader import SettingError, TomlSyntaxError, parse_toml, suggestion
 from nezuban_memory.files import read_text
-from nezuban_supervisor.errors import BadSettingError
 
 _LEAST_BRIEFING = 2000
 _NAME = re.compile(r"\w[\w-]{0,31}")
@@ -103,6 +102,7 @@ def _check_engines(config: Config) -> None:
 
 def _check_agent(home: Home, where: str, resident: ResidentConfig) -> None:
     from nezuban_supervisor.drivers.registry import load_kit
+    from nezuban_supervisor.errors import BadSettingError
     from nezuban_supervisor.schedule import parse_schedule
     from nezuban_supervisor.screen.rules import known_agents
 

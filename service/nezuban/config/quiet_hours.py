@@ -4,7 +4,7 @@ import re
 import unicodedata
 from datetime import datetime, tzinfo
 
-_SPAN = re.compile(r"(\d\d?)(?::([0-5]\d))? *(?:[-‐–—−~〜ー]|to) *(\d\d?)(?::([0-5]\d))?")
+_SPAN = r"(\d\d?)(?::([0-5]\d))? *(?:[-‐–—−~〜ー]|to) *(\d\d?)(?::([0-5]\d))?"
 _DAY = 24 * 60
 
 
@@ -13,7 +13,7 @@ def parse_hours(text: str) -> tuple[int, int] | None:
     plain = unicodedata.normalize("NFKC", text).strip().lower()
     if plain in {"", "off", "false"}:
         return None
-    if match := _SPAN.fullmatch(plain):
+    if match := re.fullmatch(_SPAN, plain):
         start, end = (int(match[n]) * 60 + int(match[n + 1] or 0) for n in (1, 3))
         if max(start, end) <= _DAY and start % _DAY != end % _DAY:
             return start % _DAY, end % _DAY
