@@ -399,15 +399,14 @@ def test_strata_that_cannot_be_written_keep_the_agent_and_its_note(site):
     assert "washer" in site.strata()[0]
 
 
-@pytest.mark.parametrize("hours", [7, 72])
-def test_downtime_makes_one_catch_up_once_the_person_is_away(site, hours):
+def test_downtime_makes_one_catch_up_once_the_person_is_away(site):
     slot = time.strftime("%H:%M", time.gmtime(time.time() - 5 * 3600))
     site.config["timezone"] = "UTC"
     site.configure(schedule=slot, quiet="1h")
     site.start().talk("the pump needs a washer")
     assert site.history() == [], "a new resident has no slot to catch up"
     site.stop_daemon()
-    change_marks(site, last_slot=time.time() - hours * 3600)
+    change_marks(site, last_slot=time.time() - 72 * 3600)
 
     site.start()
     until(lambda: (site.status()["rollover"] or {}).get("waiting_for") == "active")

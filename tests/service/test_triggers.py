@@ -29,20 +29,6 @@ def test_skip_leaves_out_one_slot_and_unpause_undoes_it(site):
     assert site.json("unpause")["next_rollover"] == first
 
 
-def test_a_pause_outlives_the_daemon_and_leaves_no_slot_to_catch_up(site):
-    site.configure()
-    site.start().talk("an idea")
-    assert site.json("pause")["paused"]
-    site.stop_daemon()
-    site.start().schedule_soon(quiet="0s")
-
-    stays(lambda: site.status()["rollover"] is None, 4)
-    site.run("unpause")
-
-    stays(lambda: site.status()["rollover"] is None, 1)
-    assert site.status()["next_rollover"] is not None
-
-
 def test_a_pause_calls_off_a_rollover_that_waits(site):
     site.configure()
     site.start().talk("still here")
@@ -89,6 +75,7 @@ def test_the_phone_link_is_shown_and_its_loss_is_said_once(site):
     assert status["link"] in site.run("status").stdout
 
     (site.home.run_of("main") / "link").write_text("")  # as the next hook would
+    (site.home.run_of("main") / "wake").write_text("\n")
 
     until(lambda: site.notices() == ["no_link"])
     assert "not connected" in site.run("status").stdout

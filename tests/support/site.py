@@ -15,7 +15,6 @@ import tomlkit
 from nezuban.control.client import NoDaemonError, call
 from nezuban.control.lock import daemon_pid
 from nezuban.home import Home, own_command
-from nezuban_supervisor.polling import poll
 from nezuban_supervisor.processes.identity import ProcessId
 from tests.support.programs import bare_env
 
@@ -23,8 +22,20 @@ DEADLINE = 60
 STAND_IN = [sys.executable, "-m", "nezuban_supervisor.stand_in"]
 
 
+def poll(check, seconds):
+    """Looks less often as the wait grows, and where a look is costly: tests share the cores."""
+    began = time.monotonic()
+    while True:
+        looked = time.monotonic()
+        result = check()
+        now = time.monotonic()
+        if result or now - began >= seconds:
+            return result
+        time.sleep(min(max(0.1, (now - began) / 10, 3 * (now - looked)), 0.5))
+
+
 def until(check, what="the condition", seconds=DEADLINE):
-    result = poll(check, seconds, every=0.1)
+    result = poll(check, seconds)
     assert result, f"{what} did not come about in {seconds} s"
     return result
 
@@ -34,7 +45,7 @@ def stays(check, seconds):
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         assert check()
-        time.sleep(0.1)
+        time.sleep(0.25)
 
 
 def is_alive(pid):
@@ -124,7 +135,7 @@ class Site:
 
     def wait_for(self, state, name="main"):
         """The look that matched is the one that counts: the next may catch a half-drawn frame."""
-        status = poll(lambda: (s := self.status(name))["state"] == state and s, DEADLINE, every=0.1)
+        status = poll(lambda: (s := self.status(name))["state"] == state and s, DEADLINE)
         assert status, f"not {state}, but {self.status(name)}\n{self.screen(name)}"
         return status
 
@@ -179,7 +190,7 @@ class Site:
         return self.tmux("capture-pane", "-p", "-J", "-t", f"={name}:").rstrip()
 
     def wait_to_see(self, text, name="main"):
-        seen = poll(lambda: text in self.screen(name), DEADLINE, every=0.1)
+        seen = poll(lambda: text in self.screen(name), DEADLINE)
         assert seen, f"{text!r} is not in:\n{self.screen(name)}"
 
     def press(self, key, name="main"):

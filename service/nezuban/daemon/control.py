@@ -1,5 +1,6 @@
 """The owner-only socket on which the daemon takes requests."""
 
+import select
 import socket
 import threading
 from collections.abc import Callable
@@ -27,7 +28,10 @@ class ControlSocket:
 
     @property
     def is_serving(self) -> bool:
-        return any(thread.is_alive() for thread in self._threads)
+        """Whether a request is being answered, or waits to be accepted."""
+        poller = select.poll()
+        poller.register(self._listener, select.POLLIN)
+        return bool(poller.poll(0)) or any(thread.is_alive() for thread in self._threads)
 
     def _bind(self) -> socket.socket:
         self._path.unlink(missing_ok=True)

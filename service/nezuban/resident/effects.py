@@ -103,7 +103,8 @@ class Effects:
             case StopAgent():
                 return self._stop(rollover)
             case StartAgent(resume):
-                launcher.start(self._resident, resume)
+                crashed = rollover.trigger is Trigger.CRASH
+                launcher.start(self._resident, resume, after_crash=crashed)
                 return Started(saving.keep_briefing(self._resident, rollover.id))
 
     def _ask(self, note: Path) -> Sent | NotSent:

@@ -67,14 +67,14 @@ def adopt(resident: Resident) -> bool:
     return True
 
 
-def start(resident: Resident, resume: str | None = None) -> None:
+def start(resident: Resident, resume: str | None = None, *, after_crash: bool = False) -> None:
     """Start the agent, unless that has already happened."""
     if (resident.run and resident.run.pane) or adopt(resident):
         return
     # A start that tmux has yet to carry out must find its own marker.
     marker = resident.run.marker if resident.run else secrets.token_hex(8)
     resident.run = None
-    resident.equip()
+    resident.equip(keep_driver=after_crash)
     place = resident.place
     check_startable(resident.kit, place)
     resident.folder.create()

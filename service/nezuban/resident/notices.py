@@ -73,12 +73,20 @@ class NoticeReview:
                 resident.marks.deaths = 0
             blocked = sight.state is State.BLOCKED
             self._blocked_since = (self._blocked_since or now) if blocked else None
-            if (link := run.signals.link) or not run.remote_control:
-                self._linked_at = now
-            if link and link != run.announced_link:
-                run.announced_link = link
-                resident.post(Kind.LINK, link=link)
+            self._follow_link(now)
         self.judge(resident, Seen(run, self._watcher.screen, sight))
+
+    def _follow_link(self, now: float) -> None:
+        resident, run = self._resident, self._resident.current
+        link = run.signals.link
+        if link and link != run.announced_link:
+            run.announced_link = link
+            resident.post(Kind.LINK, link=link)
+        unlinked_for = now - max(self._linked_at, run.started_at)
+        if link or not run.remote_control:
+            self._linked_at = now
+        elif run.came_up and unlinked_for >= resident.settings.link_timeout:
+            resident.post(Kind.NO_LINK)
 
     def judge(self, board: Board, seen: Seen) -> None:
         """Say on `board` what one look calls for. It changes nothing else."""
@@ -94,11 +102,8 @@ class NoticeReview:
             board.post(Kind.HELD_UP)
         else:
             board.close(Kind.HELD_UP)
-        unlinked_for = now - max(self._linked_at, run.started_at)
         if run.signals.link or not run.remote_control:
             board.close(Kind.NO_LINK)
-        elif run.came_up and unlinked_for >= resident.settings.link_timeout:
-            board.post(Kind.NO_LINK)
 
     def _judge_screen(self, board: Board, seen: Seen, now: float) -> None:
         run, screen, sight = seen

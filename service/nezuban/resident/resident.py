@@ -78,8 +78,13 @@ class Resident:
         self.config, self.settings, self.folder, self.schedule = config, settings, folder, schedule
         self.last_words = ""  # of an agent that died under these settings
 
-    def equip(self) -> None:
-        self.kit, self.place = self.next_start()
+    def equip(self, *, keep_driver: bool = False) -> None:
+        """A driver that is kept need not ask its agent's version again, which is slow."""
+        kit, self.place = self.next_start()
+        old = self.kit.driver if keep_driver else None
+        if old and type(old) is type(kit.driver) and old.traits == kit.driver.traits:
+            kit = dataclasses.replace(kit, driver=old)
+        self.kit = kit
 
     def next_start(self) -> tuple[Kit, Placement]:
         return prepare(self.household.home, self.config, self.name)

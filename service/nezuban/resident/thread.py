@@ -18,6 +18,7 @@ from nezuban.resident.loop import ResidentLoop
 from nezuban.resident.snapshot import Snapshot
 from nezuban_memory.database import waiting_at_most
 from nezuban_memory.files import make_folder
+from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.processes.deathwatch import DeathWatch
 from nezuban_supervisor.rollover.events import READY
 from nezuban_supervisor.tmux.pane import PaneFacts
@@ -79,7 +80,7 @@ class LoopThread:
         return future
 
     def peek(self) -> Future[Snapshot]:
-        """A fresh snapshot, taken when the loop next sleeps. It causes no round."""
+        """A snapshot, taken when the loop next sleeps. While tmux works, no round follows."""
         future: Future[Snapshot] = Future()
         self._peeks.put(future)
         self._ring(_PEEK)
@@ -147,6 +148,8 @@ class LoopThread:
         while not self._peeks.empty():
             if (future := self._peeks.get()).set_running_or_notify_cancel():
                 _settle(self.loop.peek, future)
+                if isinstance(future.exception(), TmuxError):  # only a round repairs or reports it
+                    self.wake()
 
     def _sleep(self, seconds: float) -> bool:
         """True if a hook ended the sleep."""

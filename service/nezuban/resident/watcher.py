@@ -65,17 +65,12 @@ class Watcher:
         return sight
 
     def peek(self, *, flushing: bool = False) -> Seen | None:
-        """What a look would find now. It changes nothing, and mends nothing."""
+        """What a look would find now. It changes nothing, and raises if tmux fails."""
         run = self._resident.run
         if run is None or run.pane is None:
             return None
         running = _is_running(run)
-        try:
-            screen = self._read(*self._resident.pane.look(), running=running)
-        except TmuxTimeoutError as error:
-            screen = Look(running=running, fault=str(error))
-        except TmuxError:  # only a round can tell a lost pane from a deleted socket
-            return None
+        screen = self._read(*self._resident.pane.look(), running=running)
         scratch = replace(run, signals=copy.deepcopy(run.signals))
         return self._observe(scratch, screen, flushing=flushing)
 

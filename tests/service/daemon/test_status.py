@@ -24,6 +24,18 @@ def test_status_shows_what_the_loop_has_not_seen_and_stores_and_sends_nothing(si
     until(lambda: "half a thought" in run_file.read_text())
 
 
+def test_status_has_the_loop_repair_a_deleted_tmux_socket(site):
+    site.configure_pane_only()
+    site.start()
+    run_file = site.home.run_of("main") / "run.json"
+    until(lambda: '"own_since":null' in run_file.read_text(), "the loop's rest")
+
+    site.home.tmux_socket.unlink()
+    site.status()
+
+    until(site.home.tmux_socket.exists, seconds=20)  # before any patrol
+
+
 def test_an_order_from_a_newer_client_says_to_restart_the_daemon(site):
     site.configure(agent="none")
     site.start()

@@ -78,6 +78,32 @@ def test_the_daemon_restarts_into_new_code_but_not_into_code_that_does_not_load(
         site.call("anything")
 
 
+@pytest.mark.parametrize(
+    ("file", "added", "cause"),
+    [
+        ("nezuban/cli/daemon.py", "import a_missing_library", "a_missing_library"),
+        ("nezuban/state/store.py", "MIGRATIONS = MIGRATIONS[:1]", "older than"),
+        ("nezuban/home.py", "Home.find().config.unlink()", "config.toml"),
+    ],
+    ids=["a broken command line", "a downgrade", "no config"],
+)
+def test_the_daemon_stays_if_the_new_one_could_not_take_its_place(
+    site, installed, file, added, cause
+):
+    install(installed)
+    site.configure(agent="none")
+    site.start()
+
+    with (installed / file).open("a") as code:
+        code.write(f"{added}\n")
+
+    def notice():
+        return patrol(site) and [n for n in site.logged("notice") if n["kind"] == "upgrade"]
+
+    assert cause in until(notice)[0]["text"]
+    assert (site.call("status")["daemon_pid"], starts(site)) == (site.daemon.pid, 1)
+
+
 def test_it_does_not_restart_in_the_middle_of_a_conversation(site, installed):
     install(installed)
     site.configure()

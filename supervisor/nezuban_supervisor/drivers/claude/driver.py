@@ -26,8 +26,6 @@ from nezuban_supervisor.tmux.typist import Editor
 _STOP_FAILURE_SINCE = (2, 1, 78)
 _KEY_BINDINGS_SINCE = (2, 1, 18)
 _PLAIN_HASH_SINCE = (2, 0, 76)  # the oldest that was seen to take a leading # or & for text
-# By build. Each start has a new driver, and asking takes longer than the rest of a respawn.
-_VERSIONS: dict[object, tuple[int, ...]] = {}
 
 
 class ClaudeDriver(Driver):
@@ -42,6 +40,10 @@ class ClaudeDriver(Driver):
     )
     has_remote_control = True
     briefs_by_hooks = True
+
+    def __init__(self, traits: Traits) -> None:
+        super().__init__(traits)
+        self._versions: dict[object, tuple[int, ...]] = {}
 
     def check(self, place: Placement) -> None:
         take_settings(place)
@@ -77,7 +79,7 @@ class ClaudeDriver(Driver):
         with suppress(OSError, subprocess.TimeoutExpired):
             program = Path(found or place.folder / place.command[0]).resolve()
             build = (place.command, program, program.stat().st_mtime)
-            if build not in _VERSIONS:
+            if build not in self._versions:
                 answer = subprocess.run(
                     [*place.command, "--version"],
                     stdin=subprocess.DEVNULL,
@@ -88,8 +90,8 @@ class ClaudeDriver(Driver):
                     check=False,
                 )
                 match = re.search(rb"(\d+)\.(\d+)\.(\d+) \(Claude", answer.stdout)
-                _VERSIONS[build] = tuple(map(int, match.groups())) if match else ()
-            return _VERSIONS[build]
+                self._versions = {build: tuple(map(int, match.groups())) if match else ()}
+            return self._versions[build]
         return ()
 
     def editor(self, place: Placement) -> Editor:
