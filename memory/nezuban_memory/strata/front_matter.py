@@ -1,7 +1,9 @@
 """The YAML header of a stratum, read as leniently as people write it."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 from nezuban_memory.limits import YAML_ALIASES, YAML_CHARACTERS, YAML_DEPTH, LimitError
 
@@ -52,7 +54,7 @@ def parse_header(header: str, source: object = "the text") -> Fields:
     for key, raw in _LINE.findall(header):
         items = [item.strip(" \t\"'") for item in re.split(r"\n[ \t]*- ", raw)]
         fields.setdefault(key.lower(), items[1:] or items[0])
-    for key, value in _as_yaml(header, source).items():
+    for key, value in _as_yaml(header, str(source)).items():
         if isinstance(value, list):
             fields[key.lower()] = [_encodable(item) for item in value if isinstance(item, str)]
         elif isinstance(value, str) and value and not _is_cut(value, fields.get(key.lower())):
@@ -60,7 +62,8 @@ def parse_header(header: str, source: object = "the text") -> Fields:
     return fields
 
 
-def _as_yaml(header: str, source: object) -> dict[str, object]:
+@lru_cache(maxsize=16)  # one briefing reads the newest header several times
+def _as_yaml(header: str, source: str) -> Mapping[str, object]:
     if not 0 < len(header) <= YAML_CHARACTERS:
         return {}
     import yaml

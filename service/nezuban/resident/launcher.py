@@ -74,7 +74,9 @@ def start(resident: Resident, resume: str | None = None, *, after_crash: bool = 
     # A start that tmux has yet to carry out must find its own marker.
     marker = resident.run.marker if resident.run else secrets.token_hex(8)
     resident.run = None
-    resident.equip(keep_driver=after_crash)
+    # A new driver would ask the agent's version again, which takes as long as all the rest.
+    if not (after_crash and resident.kit_is_current):
+        resident.equip()
     place = resident.place
     check_startable(resident.kit, place)
     resident.folder.create()

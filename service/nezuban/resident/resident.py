@@ -59,11 +59,13 @@ class Resident:
         self.run = self._run_file.read()
         self.settings: ResidentConfig
         self.schedule: Schedule | None = None
+        self.kit_is_current = False  # the kit and placement are those of the present settings
         self.configure(config)
         if self.run and self.run.agent != self.settings.agent:
             self.equip()
             with suppress(BadSettingError):
                 self.kit = load_kit(self.run.agent, folder=household.home.agents)
+            self.kit_is_current = False
 
     def configure(self, config: Config) -> None:
         """If it raises, the old settings stay."""
@@ -71,20 +73,18 @@ class Resident:
         folder = memory_folder(home, config, self.name)
         schedule = parse_schedule(settings.schedule, folder.zone)
         # A running agent keeps its driver, though the config now names another.
-        if self.run is None or self.run.agent == settings.agent:
+        same_agent = self.run is None or self.run.agent == settings.agent
+        if same_agent:
             self.kit, self.place = prepare(home, config, self.name)
+        self.kit_is_current = same_agent
         was = self.schedule.zone if self.schedule else None
         self.marks.follow(settings.schedule, folder.zone, schedule, self.clock(), was=was)
         self.config, self.settings, self.folder, self.schedule = config, settings, folder, schedule
         self.last_words = ""  # of an agent that died under these settings
 
-    def equip(self, *, keep_driver: bool = False) -> None:
-        """A driver that is kept need not ask its agent's version again, which is slow."""
-        kit, self.place = self.next_start()
-        old = self.kit.driver if keep_driver else None
-        if old and type(old) is type(kit.driver) and old.traits == kit.driver.traits:
-            kit = dataclasses.replace(kit, driver=old)
-        self.kit = kit
+    def equip(self) -> None:
+        self.kit, self.place = self.next_start()
+        self.kit_is_current = True
 
     def next_start(self) -> tuple[Kit, Placement]:
         return prepare(self.household.home, self.config, self.name)

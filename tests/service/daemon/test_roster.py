@@ -1,8 +1,11 @@
 """Editing the config under running agents."""
 
+import os
+import signal
 import sqlite3
 from contextlib import closing
 
+import psutil
 import pytest
 
 from nezuban.control.lock import daemon_pid
@@ -77,3 +80,20 @@ def test_a_reload_that_fails_halfway_changes_nothing_and_is_tried_again(site):
     assert site.status()["next_rollover"]
     assert sorted(entry["resident"] for entry in site.logged("started")) == ["a", "b", "main"]
     assert site.logged("adopted") == []
+
+
+@pytest.mark.parametrize("daemon_runs", [True, False])
+def test_a_respawn_after_a_crash_takes_the_agent_that_the_config_now_names(site, daemon_runs):
+    site.configure()
+    pid = site.start().status()["pid"]
+    if not daemon_runs:
+        site.stop_daemon()
+    site.configure_pane_only()
+    if not daemon_runs:
+        site.start()
+    site.call("reload")
+
+    os.kill(pid, signal.SIGKILL)
+
+    assert site.ended("crash")["restarted"]
+    assert "--settings" not in psutil.Process(site.status()["pid"]).cmdline()
