@@ -198,7 +198,8 @@ class ResidentLoop:
         # Between two prompts there is time for a draft to go back, and the person to speak.
         idling = rollover.phase is Phase.WAITING and rollover.policy.by_clock
         if idling or rollover.phase is Phase.BRIEFING:
-            return self._between_flushes(sight, messages=idling)
+            messages = idling and triggers.yields_to_queue(self.resident, rollover.policy, sight)
+            return self._between_flushes(sight, messages=messages)
         self.notices.review(sight)
         return False
 

@@ -119,6 +119,12 @@ def way_is_clear(resident: Resident, sight: Sight, trigger: Trigger) -> bool:
     return obstacle(clock_policy(resident.settings, trigger), sight) is None
 
 
+def yields_to_queue(resident: Resident, policy: Policy, sight: Sight) -> bool:
+    """Whether a waiting rollover lets a message go first. Retries could use up its deadline."""
+    retrying = any(queued.attempts for queued in resident.queue.waiting[:1])
+    return not retrying or obstacle(policy, sight) is not None
+
+
 def is_frozen(resident: Resident, sight: Sight, busy_for: float) -> bool:
     """Busy, with no progress for the set time."""
     limit = resident.settings.frozen_after

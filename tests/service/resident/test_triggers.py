@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from nezuban.activity import transitions
 from nezuban.resident import commands, triggers
 from nezuban.resident.loop import ResidentLoop
+from nezuban.state.queue import Message
 from nezuban_supervisor.rollover.events import Sight
 from nezuban_supervisor.rollover.state import After, Reason, Rollover, Trigger
 from nezuban_supervisor.screen.rules import Cause, State
@@ -159,3 +160,17 @@ def test_frozen_is_busy_with_no_progress_and_nobody_there(make_resident, change,
     sight = replace(Sight(state=State.BUSY, stalled=DAY), **change)
 
     assert triggers.is_frozen(make_resident(), sight, busy_for) is frozen
+
+
+@pytest.mark.parametrize(
+    ("attempts", "away", "message_first"), [(0, HOUR, True), (1, HOUR, False), (1, 60, True)]
+)
+def test_a_night_that_can_begin_goes_before_a_retry_but_not_before_a_new_message(
+    make_resident, attempts, away, message_first
+):
+    resident = make_resident()
+    resident.queue.add(Message("hello"))
+    resident.queue.update(replace(resident.queue.all[0], attempts=attempts))
+    policy = triggers.clock_policy(resident.settings, Trigger.SCHEDULE)
+
+    assert triggers.yields_to_queue(resident, policy, replace(IDLE, away=away)) is message_first
