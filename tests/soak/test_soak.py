@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -187,7 +188,8 @@ def test_the_checker_finds_a_planted_fault(soaked, tmp_path, kind, plant):
 
     plant(copy)
 
-    assert len(checker.check(read_evidence(copy.folder))[kind]) > len(before)
+    # A short soak may show growth already, from what the daemon loads at first use.
+    assert Counter(checker.check(read_evidence(copy.folder))[kind]) - Counter(before)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,9 @@ from nezuban.activity.observing import Look, observe, silent_end
 from nezuban.resident.resident import Resident
 from nezuban.state.run import Run
 from nezuban_supervisor.errors import TmuxError, TmuxTimeoutError
+from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.events import Sight
+from nezuban_supervisor.rollover.judgement import STILL_BEFORE_TYPING
 from nezuban_supervisor.screen.capture import Screen
 from nezuban_supervisor.screen.reading import Reading, classify
 from nezuban_supervisor.screen.rules import State
@@ -73,6 +75,22 @@ class Watcher:
         screen = self._read(*self._resident.pane.look(), running=running)
         scratch = replace(run, signals=copy.deepcopy(run.signals))
         return self._observe(scratch, screen, flushing=flushing)
+
+    def finds_motion(self) -> bool:
+        """Call before typing. Two looks far apart can catch a spinner on the same frame.
+
+        So if tmux has had output since the last change that was seen, watch the screen closely.
+        """
+        run, output_at = self._resident.current, self.screen.output_at
+        before = run.activity
+        recent = self._resident.clock() - output_at < STILL_BEFORE_TYPING + 1  # whole seconds
+        if run.signals.heard or output_at <= before.still_since or not recent:
+            return False
+
+        def has_moved() -> bool:
+            return not self.look().alive or run.activity.steady != before.steady
+
+        return bool(poll(has_moved, STILL_BEFORE_TYPING, every=0.1))
 
     def note_typing(self) -> None:
         self._resident.current.apply(transitions.ended_paste, self._resident.clock())

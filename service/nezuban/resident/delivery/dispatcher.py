@@ -50,9 +50,10 @@ class Dispatcher:
         elif messages and self._messenger.has_due:
             self._messenger.deliver_next()
         elif self._sender.left_in_box:
-            stuck = not drafts.lift(resident, own=True)
+            stuck = not (self._sender.finds_motion() or drafts.lift(resident, own=True))
         elif drafts.held(resident) and not (messages and resident.queue.waiting):
-            drafts.put_back(resident)
+            if not self._sender.finds_motion():
+                drafts.put_back(resident)
         else:
             return False
         if stuck:

@@ -34,6 +34,8 @@ class PromptSender:
         resident, sight = self._resident, self._watcher.look()
         if reason := obstacle_to_typing(sight) if sight.alive else Reason.DIED:
             return NotSent(reason)
+        if self.finds_motion():
+            return NotSent(Reason.BUSY)
         if not resident.editor.keyboard.submit:
             return NotSent(Reason.NO_TURN, typed=True, failure=Failure.NO_SUBMIT_KEY)
         with self._room_for(text):
@@ -100,6 +102,9 @@ class PromptSender:
             return NotSent(reason, typed=True, failure=Failure.OVERTAKEN)
         failure = Failure.NOT_TAKEN if typist.entered else Failure.NOT_SHOWN
         return NotSent(Reason.NO_TURN, typed=True, failure=failure)
+
+    def finds_motion(self) -> bool:
+        return self._watcher.finds_motion()
 
     @property
     def left_in_box(self) -> bool:
