@@ -134,7 +134,7 @@ class ResidentLoop:
             facts=self.watcher.facts,
             sight=self.sight,
             rollover=self.runner.newest,
-            queue=tuple(resident.queue.entries()),
+            queued=len(resident.queue.waiting),
             carried=self.carried.news,
             notices=tuple(resident.household.notices.of(resident.name)),
         )

@@ -17,7 +17,6 @@ from nezuban.resident.notices import START_TIMEOUT
 from nezuban.resident.triggers import context_window
 from nezuban.state.journal import record_of
 from nezuban.state.marks import Marks
-from nezuban.state.queue import QueueEntry
 from nezuban.state.run import Run
 from nezuban_memory.folder import MemoryFolder
 from nezuban_supervisor.drivers.base import Placement
@@ -79,7 +78,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     facts: PaneFacts | None
     sight: Sight
     rollover: Rollover | None  # the newest, finished or not
-    queue: tuple[QueueEntry, ...]
+    queued: int  # messages that wait
     carried: CarriedNews
     notices: tuple[Notice, ...]
 
@@ -137,7 +136,7 @@ def describe(snapshot: Snapshot) -> ResidentStatus:
         next_rollover=datetime.fromtimestamp(slot, zone) if slot and not marks.stopped else None,
         paused=marks.is_paused(snapshot.clock()),
         remote_control=snapshot.settings.remote_control,
-        queued=sum(entry.reason is None for entry in snapshot.queue),
+        queued=snapshot.queued,
         held_drafts=tuple(map(str, held_in(snapshot.folder))),
         retry_at=datetime.fromtimestamp(marks.revive_at, zone) if down else None,
         last_output=marks.last_output if down else None,

@@ -93,7 +93,7 @@ class LoopThread:
         calm = seen.has_agent and facts == seen.facts and seen.sight.state in READY
         timed = seen.settings.remote_control or seen.marks.deaths or seen.marks.owed_at
         calm = calm and not self.loop.archiver.archive_changed
-        if not calm or timed or (slot is not None and slot <= self.loop.resident.clock()):
+        if not calm or timed or (slot is not None and slot <= seen.clock()):
             self.wake()
 
     def close(self) -> None:
