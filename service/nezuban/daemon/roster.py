@@ -18,6 +18,7 @@ from nezuban.distilling import close_settled, is_distilling
 from nezuban.errors import EXPECTED, NezubanError, explain
 from nezuban.memory import memory_folder
 from nezuban.notice_texts import Kind
+from nezuban.resident.archiving import archive_stamps
 from nezuban.resident.loop import ResidentLoop
 from nezuban.resident.resident import Household, Resident
 from nezuban.resident.thread import LoopThread
@@ -182,16 +183,15 @@ class Roster:
 
     def _companion_is_talking(self) -> bool:
         """Its reply is written in the console's process, which ends with the daemon."""
-        for name, settings in self.config.residents.items():
-            if settings.agent == COMPANION:
-                archive = memory_folder(self.household.home, self.config, name).archive
-                for path in archive.parent.glob(f"{archive.name}*"):
-                    with suppress(OSError):
-                        facts = path.stat()
-                        fresh = 0 <= time.time() - facts.st_mtime < _LONGEST_REPLY
-                        if fresh and facts.st_size and not path.name.endswith("-shm"):
-                            return True
-        return False
+        folders = (
+            memory_folder(self.household.home, self.config, name)
+            for name, settings in self.config.residents.items()
+            if settings.agent == COMPANION
+        )
+        stamps = (stamp for folder in folders for stamp in archive_stamps(folder) if stamp)
+        return any(
+            0 <= time.time() - written_ns / 1e9 < _LONGEST_REPLY for _, written_ns, _ in stamps
+        )
 
     def patrol(self) -> None:
         self.reload()

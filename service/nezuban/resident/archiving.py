@@ -12,6 +12,7 @@ from nezuban_memory.archive.catching_up import find_gaps, read_to_end
 from nezuban_memory.archive.old_erasures import keep_erasures
 from nezuban_memory.archive.transcript_list import locate, read_list, write_list
 from nezuban_memory.database import waiting_at_most
+from nezuban_memory.folder import MemoryFolder
 
 _LOCK_WAIT = 0.25
 _SLICE = 0.5  # of reading, before the loop looks at its agent again
@@ -28,6 +29,11 @@ def stamp_of(path: Path) -> Stamp | None:
         if (status := path.stat()).st_size:
             return status.st_size, status.st_mtime_ns, status.st_ino
     return None
+
+
+def archive_stamps(folder: MemoryFolder) -> tuple[Stamp | None, Stamp | None]:
+    """Of the archive and its log. A write changes one of them."""
+    return stamp_of(folder.archive), stamp_of(Path(f"{folder.archive}-wal"))
 
 
 class Archiver:
@@ -141,5 +147,4 @@ class Archiver:
         return {path: stamp_of(path) for path in paths}
 
     def _archive_stamp(self) -> object:
-        path = self._resident.folder.archive
-        return stamp_of(path), stamp_of(Path(f"{path}-wal"))
+        return archive_stamps(self._resident.folder)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -112,6 +113,21 @@ def test_it_does_not_restart_in_the_middle_of_a_conversation(site, installed):
     (installed / "nezuban_memory" / "budget.py").touch()
 
     stays(lambda: patrol(site) and not site.logged("daemon restarts for new code"), 3)
+
+
+def test_it_waits_while_a_companion_may_be_replying(site, installed):
+    install(installed)
+    site.configure(agent="companion")
+    site.start()
+    archive = site.home.memory_of("main") / "archive.db"
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    archive.write_text("just written")
+
+    (installed / "nezuban_memory" / "budget.py").touch()
+
+    stays(lambda: patrol(site) and not site.logged("daemon restarts for new code"), 3)
+    os.utime(archive, (0, 0))
+    until(lambda: patrol(site) and site.logged("daemon restarts for new code"))
 
 
 @pytest.mark.agent
