@@ -45,7 +45,7 @@ def stays(check, seconds):
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         assert check()
-        time.sleep(0.25)
+        time.sleep(0.1)
 
 
 def is_alive(pid):
