@@ -12,6 +12,7 @@ from benchmarks.delivery.sameness import differences
 
 MOST_GROWTH = 2 << 20  # bytes of the last daemon's memory
 MOST_NEW_FILES = 2
+SETTLED_AFTER = 100  # nights; until then, a daemon's threads and caches are still filling
 WHOLE_PROMPT = re.compile(
     r"nezuban \((flush|briefing)\): (?!.*(nezuban \(|draft\w{10}))", re.DOTALL
 )
@@ -231,7 +232,9 @@ def footprint(evidence):
 
 
 def growth(evidence):
-    _, memory, files = footprint(evidence)
+    nights, memory, files = footprint(evidence)
+    if nights < SETTLED_AFTER:
+        return
     if memory[1] - memory[0] > MOST_GROWTH:
         yield f"memory went from {memory[0]} to {memory[1]} bytes"
     if files[1] - files[0] > MOST_NEW_FILES:

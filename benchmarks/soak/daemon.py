@@ -9,6 +9,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import wcwidth  # noqa: F401 - the daemon loads it at the first wide draft, which is no leak
 from msgspec.structs import replace
 
 from benchmarks.soak.clock import Clock

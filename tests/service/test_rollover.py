@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+
 from nezuban.home import own_command
 from tests.support.site import STAND_IN, is_alive, stays, until
 
@@ -30,6 +32,22 @@ def test_the_record_keeps_the_contract(site):
     assert int(pane_pid) == resident["pid"]
     given = (site.home.run_of("main") / "briefing.txt").read_text()
     assert site.run("briefing", "main").stdout.strip() == given.strip()
+
+
+def test_nights_leave_no_file_open(site):
+    site.configure()
+    daemon = psutil.Process(site.start().daemon.pid)
+
+    def night():
+        site.talk("the tide table is in the shed")
+        assert site.json("flush-now")["outcome"] == "saved"
+
+    night()
+    before = daemon.num_fds()
+    for _ in range(4):
+        night()
+
+    until(lambda: daemon.num_fds() <= before + 2, "the closing of the nights' files")
 
 
 def test_two_flushes_on_one_day_are_both_kept_and_each_briefed_once(site):

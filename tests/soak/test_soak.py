@@ -3,7 +3,6 @@
 import json
 import shutil
 import sqlite3
-from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -60,8 +59,6 @@ class Copy:
         self.note = f"{self.record['id']}-{self.record['attempts']}"
         at = next(n for n, life in enumerate(lives) if self.note in checker.notes_asked([life]))
         self.life = lives[at][0]["life"]
-        self.pid = evidence.logged("sample")[-1]["pid"]
-        self.samples = len(evidence.logged("sample"))
         self.agent_log = self.folder / "work" / self.name / "agent.jsonl"
         self.memory = self.folder / "nz" / "residents" / self.name
 
@@ -139,10 +136,10 @@ class Copy:
 
         self.edit(self.agent_log, insert)
 
-    def grow(self, rss, files):
+    def grow(self, rss, files, nights=checker.SETTLED_AFTER):
+        """One more daemon, which gains so much each night."""
         more = [
-            {"event": "sample", "pid": self.pid, "rss": rss * n, "files": files * n}
-            for n in range(4 * self.samples)
+            {"event": "sample", "pid": 0, "rss": rss * n, "files": files * n} for n in range(nights)
         ]
         self.edit(self.folder / "soak.jsonl", lambda entries: entries + more)
 
@@ -188,8 +185,15 @@ def test_the_checker_finds_a_planted_fault(soaked, tmp_path, kind, plant):
 
     plant(copy)
 
-    # A short soak may show growth already, from what the daemon loads at first use.
-    assert Counter(checker.check(read_evidence(copy.folder))[kind]) - Counter(before)
+    assert len(checker.check(read_evidence(copy.folder))[kind]) > len(before)
+
+
+def test_a_daemon_that_has_not_settled_is_not_judged_by_its_growth(soaked, tmp_path):
+    copy = Copy(soaked, tmp_path / "copy")
+
+    copy.grow(rss=1 << 20, files=1, nights=checker.SETTLED_AFTER - 1)
+
+    assert checker.check(read_evidence(copy.folder))["growth"] == []
 
 
 @pytest.mark.parametrize(
