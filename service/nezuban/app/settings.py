@@ -10,6 +10,7 @@ from nezuban.config import edit
 from nezuban.control.client import DaemonClient, NoDaemonError
 from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
+from nezuban_common.toml_reader import plain_key
 from nezuban_memory.files import locked, read_text, write_atomic
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.templates import check_override
@@ -42,7 +43,7 @@ def set_prompt(home: Home, folder: MemoryFolder, key: str, text: str | None) -> 
             raise BrokenPromptsError(str(error)) from error
         except ValueError as error:
             raise InvalidPromptError(str(error)) from error
-        written = next((k for k in document if k.strip().lower().replace("-", "_") == key), key)
+        written = next((k for k in document if plain_key(k.strip()) == key), key)
         if text is None:
             document.pop(written, None)
         else:
