@@ -1,5 +1,6 @@
 """Typing into an input box, looking before each key."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ _QUICK_ECHO = 1.5
 _MOST_LINES = 300  # that are cleared; an agent folds a longer text into a chip
 _ENTER_WAITS = (1.0, 1.5, 2.5, 5.0)
 _ONE_KEY_RULE = "one_key_prompt"
+_COMMAND = re.compile(r"(?<!\S)/\w")
 
 
 class Typed(StrEnum):
@@ -68,8 +70,7 @@ class Typist:
             # Some agents take an Enter that closely follows a paste for a newline.
             time.sleep(0.1)
             reading = self.read()
-            # Codex answers an unknown command with a menu, from which the next Enter would pick.
-            answered = self.entered and text.startswith("/") and reading.above != above
+            answered = self.entered and text.startswith("/") and _offers_commands(reading, above)
             if answered or not _holds(reading, text):
                 break
             if not self._press_all(self._editor.keyboard.submit):
@@ -206,6 +207,15 @@ class Typist:
         whole = self._paste(pieces) == len(pieces)
         shown = poll(lambda: (box := self.read().box) and box.text and shows(box, draft), 2.0)
         return whole and (bool(shown) or not _is_empty(self.read()))
+
+
+def _offers_commands(reading: Reading, above_before: str) -> bool:
+    """Codex answers an unknown command with a menu, from which the next Enter would pick.
+
+    A hint or a reply that is drawn late also changes what is over the box, and is no menu.
+    """
+    new_rows = set(reading.above.splitlines()) - set(above_before.splitlines())
+    return any(_COMMAND.search(row) for row in new_rows)
 
 
 def _size(reading: Reading) -> int:

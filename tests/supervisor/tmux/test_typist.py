@@ -1,5 +1,6 @@
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -51,3 +52,31 @@ def test_text_that_a_dialog_displaces_before_any_enter_is_not_submitted(pane):
     assert Overtaken(pane, RULES).submit("a heron", lambda: False) is Typed.STUCK
     assert "a heron" not in pane.history(0)
     assert Typist(pane, RULES).read().state is State.BLOCKED
+
+
+@pytest.mark.parametrize(
+    ("drawn", "result"),
+    [
+        ("Slash commands cannot be queued", Typed.SUBMITTED),
+        ("? for shortcuts", Typed.SUBMITTED),
+        ("› /model  choose what model to use", Typed.STUCK),
+    ],
+)
+def test_a_command_that_stays_in_the_box_gets_another_enter_unless_a_menu_is_open(
+    pane, monkeypatch, drawn, result
+):
+    press, enters = Pane.press, []
+
+    def lose_the_first(self, key):
+        enters.append(key)
+        return len(enters) == 1 or press(self, key)
+
+    class Redrawn(Typist):
+        def read(self):
+            reading = super().read()
+            return replace(reading, above=f"{reading.above}\n{drawn}") if enters else reading
+
+    monkeypatch.setattr(Pane, "press", lose_the_first)
+
+    assert Redrawn(pane, RULES).submit("/clear", lambda: False) is result
+    assert len(enters) == (2 if result is Typed.SUBMITTED else 1)
