@@ -56,6 +56,10 @@ class MemoryFolder:
         return self.root / "restarts"
 
     @property
+    def work_state(self) -> Path:
+        return self.restarts / "work.json"
+
+    @property
     def drafts(self) -> Path:
         return self.root / "drafts"
 

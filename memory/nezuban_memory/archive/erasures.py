@@ -92,7 +92,7 @@ def erasure_of(conn: sqlite3.Connection, turns: Sequence[int], at: float) -> Era
     ).fetchall()
     keys = conn.execute(
         f"SELECT key FROM entries WHERE turn IN {_CHOSEN}"  # noqa: S608
-        " AND kind IN ('person', 'event', 'system')",
+        " AND kind IN ('person', 'automatic', 'event', 'system')",
         chosen,
     )
     openings, sessions, times = zip(*rows, strict=True)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import EVERYTHING, Scope, scope_sql
-from nezuban_memory.archive.turns import Message, Turn, find_turn, load_turn
+from nezuban_memory.archive.turns import IS_AUTOMATIC, Message, Turn, find_turn, load_turn
 from nezuban_memory.budget import shorten, units
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
@@ -18,6 +18,7 @@ Level = Literal["l1", "l2"]
 
 BUDGET = 20_000  # under the 30,000 characters that Claude Code keeps of a command's output
 _LABEL_ROOM = 40
+MOST_AUTOMATIC = 3  # a task that ticks each minute would crowd the person out
 
 
 class Recalled(msgspec.Struct, frozen=True):
@@ -35,12 +36,15 @@ class Recalled(msgspec.Struct, frozen=True):
 
 
 def recent_turns(folder: MemoryFolder, count: int, session: str | None = None) -> list[Turn]:
-    """The latest turns, whole and newest first: of all sessions, or of one and its predecessors."""
+    """The latest turns, whole and newest first: of all sessions, or of one and its predecessors.
+
+    Of the automatic ones, only the last few are among them.
+    """
     if not folder.archive.exists():
         return []
     with open_archive(folder, reading=True) as conn:
         scopes = [EVERYTHING] if session is None else map(Scope, _lineage(conn, session))
-        numbers = [number for scope in scopes for number in _newest(conn, scope, None, count)]
+        numbers = [number for scope in scopes for number in _recent(conn, scope, count)]
         return [load_turn(conn, number, folder.zone) for number in numbers[:count]]
 
 
@@ -60,7 +64,7 @@ def recall(  # noqa: PLR0913 - one argument for each option of the command
     room = budget
     more = False
     with open_archive(folder, reading=True) as conn:
-        for number in _newest(conn, scope, before, -1):
+        for number, _ in _newest(conn, scope, before):
             turn = load_turn(conn, number, folder.zone, words=level == "l2")
             texts = [message.text for message in turn.messages] or [turn.summary]
             cost = sum(units(text) + _LABEL_ROOM for text in texts)
@@ -89,18 +93,29 @@ def _lineage(conn: sqlite3.Connection, session: str) -> list[str]:
     return names
 
 
-def _newest(conn: sqlite3.Connection, scope: Scope, before: str | None, most: int) -> Iterator[int]:
+def _recent(conn: sqlite3.Connection, scope: Scope, count: int) -> Iterator[int]:
+    automatic = 0
+    for number, is_automatic in _newest(conn, scope, None):
+        automatic += is_automatic
+        if not is_automatic or automatic <= MOST_AUTOMATIC:
+            yield number
+            if not (count := count - 1):
+                return
+
+
+def _newest(conn: sqlite3.Connection, scope: Scope, before: str | None) -> sqlite3.Cursor:
+    """Each turn's id, and whether it is automatic."""
     where, values = scope_sql(conn, scope)
     if scope.session is None:
         where += " AND NOT (SELECT subagent FROM sessions WHERE sessions.id = turns.session)"
     if before is not None:
         where += " AND (position, id) < (SELECT position, id FROM turns WHERE id = ?)"
         values.append(find_turn(conn, before))
-    rows = conn.execute(
-        f"SELECT id FROM turns WHERE spoken AND {where} ORDER BY position DESC, id DESC LIMIT ?",  # noqa: S608
-        (*values, most),
+    return conn.execute(
+        f"SELECT id, {IS_AUTOMATIC} FROM turns WHERE spoken AND {where}"  # noqa: S608
+        " ORDER BY position DESC, id DESC",
+        values,
     )
-    return (number for (number,) in rows)
 
 
 def _shortened(turn: Turn, budget: int) -> Turn:

@@ -14,10 +14,15 @@ _SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
 
 def summarise(messages: Sequence[Message]) -> str:
     """The opening of the request, and of the last reply, which is where an agent concludes."""
-    asked = " / ".join(message.text[:2000] for message in messages if message.role == "person")
+    asked = " / ".join(_request(message) for message in messages if message.role != "agent")
     replies = [message.text[:2000] for message in messages if message.role == "agent"]
     parts = (_opening(asked, _ASKED), _opening(replies[-1], _ANSWERED) if replies else "")
     return " → ".join(parts).strip() if replies else parts[0]
+
+
+def _request(message: Message) -> str:
+    label = "(automatic) " if message.role == "automatic" else ""
+    return label + message.text[:2000]
 
 
 def _opening(text: str, length: int) -> str:

@@ -10,10 +10,15 @@ import msgspec
 from nezuban_memory.errors import BadInputError
 
 _WORTH_COMPRESSING = 200
+# A condition on the table `turns`: no person began it.
+IS_AUTOMATIC = (
+    "EXISTS (SELECT 1 FROM entries AS opener"
+    " WHERE opener.turn = turns.id AND opener.layer = 2 AND opener.kind = 'automatic')"
+)
 
 
 class Message(msgspec.Struct, frozen=True):
-    """Words of the person or of the agent, as `role` says."""
+    """Words of the person, of the agent or of an automatic prompt, as `role` says."""
 
     role: str
     text: str
@@ -28,6 +33,10 @@ class Turn(msgspec.Struct, frozen=True):
     summary: str
     messages: tuple[Message, ...]
     tools: int
+
+    @property
+    def is_automatic(self) -> bool:
+        return any(message.role == "automatic" for message in self.messages)
 
 
 def turn_number(reference: str) -> int | None:

@@ -8,6 +8,7 @@ from nezuban_memory.briefing.lines import LinesPart
 from nezuban_memory.briefing.page import Page
 from nezuban_memory.briefing.profile import profile_part
 from nezuban_memory.briefing.small_talk import is_small_talk
+from nezuban_memory.briefing.work import work_part
 from nezuban_memory.carry.reading import read_carried
 from nezuban_memory.carry.records import STEERING_MARK
 from nezuban_memory.distillation.schema import profile_path
@@ -28,6 +29,7 @@ _LEDGER_SHARE = 0.08
 _PROFILE_SHARE = 0.14
 _COLLATION_SHARE = 0.25
 _TURNS_SHARE = 0.15
+_WORK_SHARE = 0.2
 # These two are shares of the limit.
 _PROJECT_SHARE = 0.4
 _STRATA_FLOOR = 0.2
@@ -42,7 +44,8 @@ class Choices:
 
     `strata` names files to bring in beside the newest. `keywords` are collated with `context`
     lines. `chat` is for pasting where no command can be run. With `session`, the turns are those
-    of that session and its predecessors alone.
+    of that session and its predecessors alone. `work` adds the state of the work at the last
+    restart, which a start that is composed beforehand cannot know.
     """
 
     agenda: str = ""
@@ -51,6 +54,7 @@ class Choices:
     context: int = 1
     chat: bool = False
     session: str | None = None
+    work: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ def compose_briefing(
 
     With a `limit`, the carried lines and the newest stratum may take it that far.
     """
-    choices = Choices(agenda=agenda or "", session=session)
+    choices = Choices(agenda=agenda or "", session=session, work=True)
     return compose_page(folder, choices, budget, limit).fitted()
 
 
@@ -82,9 +86,9 @@ def compose_page(
 ) -> Page:
     """Share out the budget.
 
-    The rules, agenda, rut forecasts, collation, ledger, profile, index and commands have their
-    room. The carried lines, the newest stratum and the chosen ones come next; recent turns and
-    further strata share what is left, and are whole or absent.
+    The rules, agenda, work, rut forecasts, collation, ledger, profile, index and commands have
+    their room. The carried lines, the newest stratum and the chosen ones come next; recent turns
+    and further strata share what is left, and are whole or absent.
     """
     if budget < _LEAST_BUDGET:
         raise BadInputError(
@@ -107,7 +111,7 @@ def compose_page(
 
 def lines_fit(folder: MemoryFolder, budget: int, limit: int) -> LinesFit:
     """How the carried lines stand to the room that the usual briefing has for them."""
-    page = compose_page(folder, Choices(), budget, limit)
+    page = compose_page(folder, Choices(work=True), budget, limit)
     if page.lines is None:
         return LinesFit()
     shown, needed = (
@@ -130,7 +134,8 @@ def _gather(folder: MemoryFolder, budget: int, limit: int, choices: Choices) -> 
         page.lines = LinesPart(folder, page.words, lines)
     try:
         page.turns = recent_turns(folder, _MOST_TURNS + 1, choices.session)
-        page.last = next((n for n, turn in enumerate(page.turns) if not is_small_talk(turn)), 0)
+        passed_over = [turn.is_automatic or is_small_talk(turn) for turn in page.turns]
+        page.last = 0 if all(passed_over) else passed_over.index(False)
     except MemoryFaultError:
         page.unreadable.append(str(folder.archive))
     try:
@@ -146,6 +151,8 @@ def _gather(folder: MemoryFolder, budget: int, limit: int, choices: Choices) -> 
         page.profile = profile_part(folder, page.words, int(budget * _PROFILE_SHARE), rules=rules)
     except MemoryFaultError:
         page.unreadable.append(str(profile_path(folder)))
+    if choices.work:
+        page.work = work_part(folder, page.words, int(budget * _WORK_SHARE))
     if choices.keywords:
         page.collation = _collation(page, choices)
     return page

@@ -7,6 +7,7 @@ from contextlib import suppress
 from nezuban_memory.briefing.lines import LinesPart, line_row
 from nezuban_memory.briefing.next_start import NextStart
 from nezuban_memory.briefing.quoting import Quoter, note_text
+from nezuban_memory.briefing.work import work_part
 from nezuban_memory.budget import one_line, shorten, units
 from nezuban_memory.carry.folding import Carried
 from nezuban_memory.carry.reading import read_carried
@@ -18,6 +19,7 @@ from nezuban_memory.strata.catalog import Card, scan_cards
 
 _MOST_NOTES = 3
 _LEAST_ROOM = 600  # for a note: its title, its next step and the command that shows the rest
+_WORK_SHARE = 0.1
 _LEFT_FREE = 0.2  # of the limit, when a start is composed
 
 
@@ -30,7 +32,12 @@ def start_text(folder: MemoryFolder, start: NextStart, limit: int) -> str:
     """What the agent is given. A pruned start stays as it is."""
     if not start.pruned:
         with suppress(MemoryFaultError, OSError):  # the start itself must still be given
-            return _updated(folder, start, limit)
+            work = work_part(folder, load_templates(folder), int(limit * _WORK_SHARE))
+            if not work:
+                return _updated(folder, start, limit)
+            room = limit - units(work) - 2
+            text = _within(_updated(folder, start, room), room, load_templates(folder), start)
+            return f"{text.rstrip()}\n\n{work}\n"
     return start.text
 
 

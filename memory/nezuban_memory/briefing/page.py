@@ -28,9 +28,9 @@ class Page:
     """All that could be said, newest first, and how much of it has been given room.
 
     `rooms` maps a stratum's place in `strata` to the room for its text. A `chat` can run no
-    commands. `collation`, `ledger` and `profile` are parts that are ready as they stand. The parts'
-    shares count from `budget`, and the whole may take `stretch` more. `last` is the place in
-    `turns` of the one that is the agenda.
+    commands. `work`, `collation`, `ledger` and `profile` are parts that are ready as they stand.
+    The parts' shares count from `budget`, and the whole may take `stretch` more. `last` is the
+    place in `turns` of the one that is the agenda.
     """
 
     folder: MemoryFolder
@@ -52,6 +52,7 @@ class Page:
     carried: Carried = field(default_factory=Carried)
     lines: LinesPart | None = None
     lines_room: int = 0
+    work: str = field(default="", kw_only=True)
     _split: dict[int, tuple[str, str]] = field(default_factory=dict)
     _indexes: dict[frozenset[int], str] = field(default_factory=dict)
 
@@ -88,6 +89,7 @@ class Page:
         parts = [
             f"#\n{rules}" if rules.startswith("{") else rules,  # a hook's "{" would open JSON
             "\n\n".join(self._agenda()),
+            self.work,
             self.lines.text if self.lines else "",
             *self._strata(),
             self.collation,

@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct
 
 from nezuban_memory.archive.schema import open_archive
-from nezuban_memory.archive.turns import Message
+from nezuban_memory.archive.turns import IS_AUTOMATIC, Message
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.templates import Templates
@@ -39,7 +39,9 @@ def pending_chunks(
     with open_profile(folder) as conn:
         done = set(conn.execute("SELECT turn, opening FROM chunk_turns"))
     with open_archive(folder) as conn:
-        spoken = conn.execute("SELECT id, opening FROM turns WHERE spoken ORDER BY time, id")
+        spoken = conn.execute(
+            f"SELECT id, opening FROM turns WHERE spoken AND NOT {IS_AUTOMATIC} ORDER BY time, id"  # noqa: S608
+        )
         waiting = islice((key for key in spoken if key not in done), most)
         rows = [conn.execute(_SPOKEN, key[:1]).fetchone() for key in waiting]
     chunks: list[Chunk] = []

@@ -93,6 +93,7 @@ def forget(
             [(newest,)] = conn.execute("SELECT max(time) FROM entries")  # the clock may be set back
             add_erasures(folder, [erasure_of(conn, numbers, max(newest or 0, time.time()))])
             _erase(conn, numbers)
+            folder.work_state.unlink(missing_ok=True)  # or the next briefing could quote a turn
         conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     return report
 

@@ -12,7 +12,7 @@ from nezuban_memory.hints.shortlist import Shortlist
 from nezuban_memory.hints.sources import Sources, refresh_entries
 from nezuban_memory.lookup.indexes import refresh_carried
 from nezuban_memory.prompts.fence import fence
-from nezuban_memory.prompts.marks import BACKGROUND_PREFIX, is_ours
+from nezuban_memory.prompts.marks import BACKGROUND_PREFIX, is_ours, without_automatic_mark
 from nezuban_memory.prompts.templates import load_templates
 
 _LONGEST_EXCERPT = 480
@@ -59,6 +59,7 @@ def find_hints(folder: MemoryFolder, prompt: str, context: Context, room: int = 
     """
     if is_ours(prompt) or _NOTIFICATION.match(prompt):
         return Hints()
+    prompt = without_automatic_mark(prompt)
     gate = Gate(prompt)
     if not gate.telling:
         return Hints()

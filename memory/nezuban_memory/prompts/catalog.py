@@ -1,13 +1,19 @@
 """The prompts that nezuban types into an agent."""
 
+from datetime import datetime
 from pathlib import Path
 
+from nezuban_memory.budget import shorten
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.prompts.marks import BRIEFING_PREFIX, FLUSH_PREFIX, is_ours
+from nezuban_memory.masking import mask
+from nezuban_memory.prompts.marks import BRIEFING_PREFIX, CARRY_ON_PREFIX, FLUSH_PREFIX, is_ours
 from nezuban_memory.prompts.templates import TYPED_LIMIT, Templates, built_in, load_templates
 
 __all__ = ["briefing_as_prompt", "briefing_pointer", "check_prompts", "flush_prompt", "is_ours"]
+
+_HOUR = 3600
+_QUOTED = 400  # of a request; the briefing or the session has all of it
 
 
 def check_prompts(folder: MemoryFolder) -> list[str]:
@@ -45,6 +51,20 @@ def briefing_pointer(folder: MemoryFolder, file: Path) -> str:
 
 def briefing_as_prompt(folder: MemoryFolder, briefing: str) -> str:
     return f"{BRIEFING_PREFIX}{load_templates(folder).say('briefing_prompt')}\n\n{briefing}"
+
+
+def carry_on_prompt(
+    folder: MemoryFolder, cause: str, request: str, asked: datetime, age: float
+) -> str:
+    """One line. `age` is the request's, in seconds."""
+    words = load_templates(folder)
+    quoted = shorten(" ".join(mask(request).split()), _QUOTED)
+    parts = [
+        words.say("carry_on", cause=words.say(f"carry_on_{cause}"), time=f"{asked:%m-%d %H:%M}"),
+        words.say("carry_on_stale", hours=round(age / _HOUR)) if age >= _HOUR else "",
+        words.say("carry_on_request", request=quoted) if quoted else words.say("carry_on_unquoted"),
+    ]
+    return CARRY_ON_PREFIX + " ".join(" ".join(parts).split())
 
 
 def _typable(line: str, path: Path) -> str:

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from nezuban_memory.archive.old_erasures import known_erasures
+from nezuban_memory.archive.recall import MOST_AUTOMATIC
 from nezuban_memory.budget import shorten
 from nezuban_memory.files import write_new
 from nezuban_memory.folder import MemoryFolder
@@ -24,6 +25,7 @@ from nezuban_memory.transcripts.tail import TailTurn
 EMPTY_TAG = "empty"  # of a rescue that found no conversation
 _SCREEN_ROOM = 20_000
 _QUESTION_ROOM = 1500
+_FILES_ROOM = 3000
 _WRAPPING = re.compile(r"[\s│┃]")
 _ESCAPES = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))|[\0-\x08\x0b-\x1f]"
@@ -81,7 +83,10 @@ def _body(
     yield mask(words.say("rescue_intro", reason=rescue.reason))
     if rescue.sessions:
         yield words.say("rescue_sessions", sessions=", ".join(rescue.sessions))
-    if turns and (pending := _pending(turns[-1], words)):
+    if edited := dict.fromkeys(path for turn in turns for path in turn.edited):
+        yield words.say("rescue_edited") + "\n\n" + _quote("\n".join(edited), _FILES_ROOM)
+    asked = [turn for turn in turns if not turn.is_automatic]
+    if asked and (pending := _pending(asked[-1], words)):
         yield f"## {HEADINGS['questions'][folder.language]}\n\n{pending}"
     yield f"## {HEADINGS['notes'][folder.language]}"
     if screen:
@@ -94,8 +99,11 @@ def _body(
 
 
 def _newest(folder: MemoryFolder, turns: list[TailTurn], words: Templates) -> Iterator[str]:
-    room = TURN_ROOM
+    room, more = TURN_ROOM, words.say("more_turns", command=folder.command_line("recall"))
+    left_out = set([id(turn) for turn in turns if turn.is_automatic][:-MOST_AUTOMATIC])
     for turn in reversed(turns):
+        if id(turn) in left_out:
+            continue
         when = (
             f" ({datetime.fromtimestamp(turn.time, folder.zone):%m-%d %H:%M})" if turn.time else ""
         )
@@ -105,10 +113,12 @@ def _newest(folder: MemoryFolder, turns: list[TailTurn], words: Templates) -> It
             for entry in turn.words
         )
         if len(text) > room and turn is not turns[-1]:
-            yield words.say("more_turns", command=folder.command_line("recall"))
+            yield more
             return
         room -= len(text)
         yield shorten(text, TURN_ROOM)
+    if left_out:
+        yield more
 
 
 def _pending(turn: TailTurn, words: Templates) -> str:

@@ -13,14 +13,16 @@ from nezuban_memory.archive.transcript_list import locate
 from nezuban_memory.archive.turns import load_messages
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.prompts.marks import without_automatic_mark
 from nezuban_memory.transcripts.records import Entry, Kind, entry_hash
 from nezuban_memory.transcripts.tail import TailTurn, read_tail
 
 TURN_ROOM = 60_000
+_ROW_LAG = 30.0  # between a prompt's hook and its row
 
 
 def transcript_turns(transcripts: Sequence[Path], since: float) -> list[TailTurn]:
-    """The person's turns that went on after `since`, oldest first. Forgotten ones are there too."""
+    """The turns that went on after `since`, oldest first. Forgotten ones are there too."""
     found = {}
     for listed in transcripts:
         with suppress(MemoryFaultError, OSError):  # the other sources must still be kept
@@ -57,12 +59,27 @@ def unsaved_turns(
     return list(heapq.merge(archived, turns, key=_time))
 
 
+def request_at(
+    folder: MemoryFolder,
+    sessions: Sequence[str],
+    transcripts: Sequence[Path],
+    moment: float,
+    erasures: Erasures,
+) -> str:
+    """The prompt that was given at that moment, unless it was forgotten or is not to be found."""
+    turns = unsaved_turns(folder, sessions, transcripts, moment - _ROW_LAG, erasures)
+    asked = [entry for turn in turns for entry in turn.words if entry.kind is not Kind.AGENT]
+    near = [entry for entry in asked if abs((entry.time or 0) - moment) <= _ROW_LAG]
+    nearest = min(near, key=lambda entry: abs((entry.time or 0) - moment), default=None)
+    return without_automatic_mark(nearest.text) if nearest else ""
+
+
 def _newest_archived(
     conn: sqlite3.Connection, sessions: Sequence[str], since: float, known: set[int]
 ) -> Iterator[TailTurn]:
     rows = conn.execute(
         "SELECT turns.id, opening, (SELECT max(time) FROM entries WHERE turn = turns.id"
-        " AND kind IN ('person', 'agent', 'tool_call', 'tool_result')) AS ended"
+        " AND kind IN ('person', 'automatic', 'agent', 'tool_call', 'tool_result')) AS ended"
         " FROM turns JOIN sessions ON sessions.id = session"
         " WHERE name IN (SELECT value FROM json_each(?)) AND spoken AND ended >= ?"
         " ORDER BY position DESC, turns.id DESC",
@@ -72,9 +89,10 @@ def _newest_archived(
     for number, opening, ended in rows:
         if room > 0 and opening not in known:
             words = [Entry(Kind(each.role), each.text) for each in load_messages(conn, number)]
-            room -= sum(len(entry.text) for entry in words)
             if words:
-                yield TailTurn(ended, words)
+                turn = TailTurn(ended, words)
+                room -= 0 if turn.is_automatic else sum(len(entry.text) for entry in words)
+                yield turn
 
 
 def _time(turn: TailTurn) -> float:

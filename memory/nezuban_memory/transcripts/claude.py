@@ -19,6 +19,7 @@ from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading, Row
 from nezuban_memory.transcripts.typed import channel_words, without_paste_tags
 
 _INJECTED = frozenset({"system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"})
+_AUTOMATIC = frozenset({"scheduled", "auto_continuation"})
 _EVENTS = ("<command-name>", "<command-message>", "<task-notification>", "<bash-input>")
 _NOTICES = (
     "<local-command-",
@@ -103,7 +104,10 @@ def _note_usage(message: Row, reading: Reading) -> None:
 def _entries(row: Row, kind: str) -> Iterator[Entry]:
     message = row.get("message")
     content = message.get("content") if isinstance(message, dict) else message
-    if kind == "user":
+    if kind == "user" and text_of(row.get("turnOrigin")) in _AUTOMATIC:
+        for entry in read_content(content, Kind.AUTOMATIC):
+            yield replace(entry, typed=_command_words(entry.text))
+    elif kind == "user":
         for entry in _said(content, by_person=_by_person(row)):
             if entry.kind is Kind.TOOL_RESULT:
                 yield replace(entry, typed=_typed_at_dialog(row, content, entry))

@@ -70,7 +70,8 @@ def tool_result(block: Row) -> Iterator[Entry]:
             yield _image(object_of(part))
         else:
             texts.append(text_of(object_of(part).get("text")) or dumped(part))
-    yield Entry(Kind.TOOL_RESULT, "\n".join(texts), text_of(block.get("name")), _call_id(block))
+    name, failed = text_of(block.get("name")), bool(first(block, "is_error", "error"))
+    yield Entry(Kind.TOOL_RESULT, "\n".join(texts), name, _call_id(block), failed=failed)
 
 
 def thinking(block: Row) -> Entry:

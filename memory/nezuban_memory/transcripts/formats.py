@@ -10,7 +10,7 @@ from typing import BinaryIO, Protocol, cast
 from msgspec.structs import replace
 
 from nezuban_common.agents.known import AGENTS
-from nezuban_memory.prompts.marks import is_ours
+from nezuban_memory.prompts.marks import is_automatic, is_ours
 from nezuban_memory.transcripts.content import first, time_of
 from nezuban_memory.transcripts.lines import read_lines
 from nezuban_memory.transcripts.records import Entry, Kind, Reading, Row, entry_hash
@@ -69,8 +69,13 @@ def read_entries(row: Row, reading: Reading) -> list[Entry]:
 def _with_own_words(entry: Entry, reading: Reading) -> list[Entry]:
     """The entry, with what the person typed as a message that holds nothing else."""
     typed = entry.typed if entry.typed.strip() else ""
+    if entry.kind is Kind.AUTOMATIC:  # an earlier release may have archived it as another kind
+        earlier = replace(entry, kind=Kind.EVENT if typed else Kind.SYSTEM)
+        return [replace(entry, text=typed or entry.text, origin=entry_hash(earlier))]
     if entry.kind is Kind.PERSON:
         words = as_typed(typed or entry.text, reading.agent, reading.cwd)
+        if is_automatic(words):
+            return [replace(entry, kind=Kind.AUTOMATIC, text=words, origin=entry_hash(entry))]
         if words == entry.text:
             return [entry]
         message = replace(entry, text=words, origin=entry_hash(entry))
@@ -103,13 +108,19 @@ def _ours(entry: Entry, reading: Reading) -> bool:
 
 
 def opens_turn(entry: Entry, reading: Reading) -> bool:
-    """Whether the entry starts a turn. Nothing that the person says falls into a turn of ours."""
+    """Whether the entry starts a turn. The person's words never fall into another's turn."""
     if entry.extracted and not entry.identity:
         return False  # entries without ids are known by their turn, which must stay as archived
+    if entry.kind is Kind.TOOL_CALL and entry.call and reading.in_automatic_turn:
+        reading.automatic_calls = [*reading.automatic_calls[-_OUR_CALLS_KEPT:], entry.call]
     if entry.kind is Kind.PERSON:
-        opens = not entry.mid_turn or reading.in_our_turn
+        opens = not entry.mid_turn or reading.in_our_turn or reading.in_automatic_turn
+    elif entry.kind is Kind.EVENT and reading.in_automatic_turn:
+        # Such as the result of a job, which is the person's unless an automatic turn began it.
+        opens = not any(call in entry.text[:1000] for call in reading.automatic_calls)
     else:
-        opens = entry.kind is Kind.EVENT and reading.in_our_turn
+        opens = entry.kind is Kind.AUTOMATIC or (entry.kind is Kind.EVENT and reading.in_our_turn)
     if opens:
         reading.in_our_turn = entry.ours
+        reading.in_automatic_turn = entry.kind is Kind.AUTOMATIC
     return opens

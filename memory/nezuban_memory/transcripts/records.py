@@ -10,9 +10,13 @@ Row = dict[str, Any]
 
 
 class Kind(StrEnum):
-    """What an entry is. An event is system text that can set the agent working."""
+    """What an entry is. An event is system text that can set the agent working.
+
+    An automatic prompt is one that no person sent, such as a routine's or a scheduled task's.
+    """
 
     PERSON = "person"
+    AUTOMATIC = "automatic"
     AGENT = "agent"
     TOOL_CALL = "tool_call"
     TOOL_RESULT = "tool_result"
@@ -22,7 +26,7 @@ class Kind(StrEnum):
     EVENT = "event"
 
 
-WORDS = frozenset({Kind.PERSON, Kind.AGENT})
+WORDS = frozenset({Kind.PERSON, Kind.AUTOMATIC, Kind.AGENT})
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -47,6 +51,7 @@ class Entry(msgspec.Struct, frozen=True):
     typed: str = ""
     origin: int | None = None
     extracted: bool = False
+    failed: bool = False  # of a tool's result
 
 
 class Reading(msgspec.Struct):
@@ -66,6 +71,8 @@ class Reading(msgspec.Struct):
     repeats: dict[str, list[str]] = {}
     reopened: bool = False  # what follows may be a replay of earlier rows
     replaying: bool = False
+    in_automatic_turn: bool = False
+    automatic_calls: list[str] = []
 
 
 def entry_hash(entry: Entry) -> int:

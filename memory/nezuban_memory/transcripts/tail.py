@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from nezuban_memory.transcripts.edits import edited_files
 from nezuban_memory.transcripts.formats import begin_reading, opens_turn, read_entries
 from nezuban_memory.transcripts.lines import open_transcript, read_lines
 from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading
@@ -14,7 +15,7 @@ _WINDOWS = (2 << 20, 16 << 20, 128 << 20)
 
 
 class TailTurn(msgspec.Struct):
-    """A turn's words, its last time, and the tool calls that got no result.
+    """A turn's words, its last time, the tool calls that got no result, and the files it edited.
 
     `opener` is None if the turn began before the stretch that was read.
     """
@@ -23,12 +24,17 @@ class TailTurn(msgspec.Struct):
     words: list[Entry] = []
     waiting: dict[str, Entry] = {}
     opener: Entry | None = None
+    edited: list[str] = []
+
+    @property
+    def is_automatic(self) -> bool:
+        return any(entry.kind is Kind.AUTOMATIC for entry in self.words[:1])
 
 
 def read_tail(path: Path, since: float, characters: int) -> list[TailTurn]:
-    """The person's turns that went on after `since`, oldest first.
+    """The turns, other than nezuban's own, that went on after `since`, oldest first.
 
-    The stretch that is read grows until it holds all of them, or `characters` of their words.
+    The stretch that is read grows until it holds all of them, or `characters` of the person's.
     """
     turns: list[TailTurn] = []
     with open_transcript(path) as file:
@@ -42,7 +48,7 @@ def read_tail(path: Path, since: float, characters: int) -> list[TailTurn]:
             if window >= size or (window == _WINDOWS[-1] and not found):
                 found.insert(0, headless)
             turns = [turn for turn in found if turn.words and (turn.time or since) >= since]
-            held = sum(len(entry.text) for turn in turns for entry in turn.words)
+            held = sum(len(e.text) for turn in turns if not turn.is_automatic for e in turn.words)
             if window >= size or held >= characters or (headless.time or since) < since:
                 break
     return turns
@@ -70,7 +76,8 @@ def _add(turn: TailTurn, entry: Entry, time: float | None) -> None:
     elif entry.kind is Kind.TOOL_CALL and entry.call:
         turn.waiting[entry.call] = entry
     elif entry.kind is Kind.TOOL_RESULT:
-        turn.waiting.pop(entry.call, None)
+        if call := turn.waiting.pop(entry.call, None):
+            turn.edited += edited_files(call, entry)
     else:
         return
     turn.time = time
