@@ -22,6 +22,10 @@ class Kind(StrEnum):
     ARCHIVE = "archive"
     SET_ASIDE = "set_aside"
     HELD_UP = "held_up"
+    ROUTINE_PAUSED = "routine_paused"
+    ROUTINE_NOT_SENT = "routine_not_sent"
+    CUT_OFF = "cut_off"
+    NOT_IN_PLAN = "not_in_plan"
     CHORE = "chore"
     FAULT = "fault"
     CONFIG = "config"
@@ -54,4 +58,7 @@ def wording(kind: Kind, language: str, **fields: object) -> str:
         fields["kept"] = translate(key, language)
     if "outcome" in fields:
         fields["result"] = translate(f"result.{fields['outcome']}", language)
-    return translate(f"notice.{kind}", language).format(**fields)
+    if "failure" in fields:
+        fields["why"] = translate(f"failure.{fields['failure']}", language)
+    key = f"{kind}_until" if "until" in fields else kind
+    return translate(f"notice.{key}", language).format(**fields)

@@ -167,6 +167,20 @@ class Site:
         )
         self.call("reload")
 
+    def add_routine(self, at, text, name="main"):
+        return self.call("routine_add", name=name, at=at, text=text, by_agent=False)
+
+    def routines(self, name="main"):
+        return self.json("routine", "list", "-r", name)["routines"]
+
+    def outcomes(self, *number):
+        """Of the runs of one routine, or of all that nezuban prompted for, oldest first."""
+        runs = self.json("routine", "history", "--last", 1000, *number)["runs"]
+        return [run["outcome"] for run in reversed(runs)]
+
+    def kill_agent(self, name="main"):
+        os.kill(self.status(name)["pid"], signal.SIGKILL)
+
     def strata(self, name="main"):
         files = (self.home.memory_of(name) / "strata").glob("*.md")
         return [path.read_text(encoding="utf-8") for path in sorted(files)]

@@ -32,7 +32,7 @@ class Activity(Struct, frozen=True, kw_only=True):
     fingerprint: str = ""
     last_screen: str = ""  # of an agent with no transcript, in case tmux is lost
     changed_at: float = 0
-    changes: int = 0  # turns of the person that no signal reported
+    changes: int = 0  # turns to save that no signal reported
     modal: bool = False  # its box has shown an insert mode
 
     # The person.
@@ -47,7 +47,7 @@ class Activity(Struct, frozen=True, kw_only=True):
     pasting: bool = False  # left true by a daemon that was killed in the middle of it
     stranded: str = ""  # the chip that stands for it there, until someone touches the box
 
-    # Counts of the person's turns, as of the briefing, the last flush prompt and the last save.
+    # Counts of the turns to save, as of the briefing, the last flush prompt and the last save.
     briefed_turns: int = 0
     asked_turns: int = 0
     asked_at: float = 0

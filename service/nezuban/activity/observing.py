@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from nezuban.activity.account import Activity, TurnRecord
 from nezuban.activity.transitions import rewound
 from nezuban_memory.masking import mask
-from nezuban_memory.prompts.marks import is_ours
+from nezuban_memory.prompts.marks import is_automatic, is_ours
 from nezuban_supervisor.drivers.base import Delivery
 from nezuban_supervisor.drivers.signals import Origin, Signals
 from nezuban_supervisor.rollover.events import READY, Sight, Turn
@@ -123,7 +123,7 @@ def _after_own_paste(activity: Activity, box: Box, *, touched: bool) -> Activity
         stranded = box.text
     if typed and box.text.strip():
         left = bool(stranded) or (box.whole and is_paste_of(box, typed))
-    elif touched and activity.own_since is None and not is_ours(typed):
+    elif touched and activity.own_since is None and not (is_ours(typed) or is_automatic(typed)):
         typed = ""  # the same words would now be the person's own
     return replace(activity, typed=typed, stranded=stranded, pasting=False, left_in_box=left)
 

@@ -93,6 +93,12 @@ def sent_message(activity: Activity, now: float) -> Activity:
     return replace(activity, own_since=None, resting=False, spoke_at=now, changed_at=now)
 
 
+def sent_routine(activity: Activity, now: float, *, heard: bool) -> Activity:
+    """Its turn is work, and news to save. Without signals, its output must not pass for talk."""
+    activity = activity.with_turn(TurnRecord(Origin.ROUTINE, activity.own_since or now))
+    return replace(activity, own_since=None if heard else now, changed_at=now)
+
+
 def pressed_key(activity: Activity, now: float) -> Activity:
     """We pressed a key for the person, who is therefore there."""
     return replace(activity, keys_at=now)

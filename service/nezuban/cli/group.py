@@ -18,6 +18,7 @@ COMMANDS = {
         "attach": "pane:attach",
         "send": "pane:send",
         "queue": "queue:queue",
+        "routine": "routine:routine",
         "flush-now": "rollover:flush_now",
         "history": "rollover:history",
         "console": "console:console",

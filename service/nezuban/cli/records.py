@@ -57,9 +57,8 @@ def tell(name: str, record: Record) -> None:
     for path in record.strata:
         say(f"Stratum: {path}")
     _tell_lines(record)
-    for label, processes in (("Also ended", record.swept), ("Spared", record.spared)):
-        if processes:
-            say(f"{label}: {', '.join(processes)}")
+    for line in work_summary(record):
+        say(line)
     if record.restarted or record.cleared:
         done = "cleared" if record.cleared else "restarted"
         say(f"{name} was {done}, {'and briefed' if record.briefed else 'but is not briefed yet'}.")
@@ -72,6 +71,19 @@ def tell(name: str, record: Record) -> None:
         )
     if record.error:
         say(f"Not finished: {record.error}", colour="red")
+
+
+def work_summary(record: Record) -> list[str]:
+    """What became of the agent's processes, scheduled tasks and permission mode."""
+    left = record.left
+    lists = {
+        "Also ended": left.ended or record.swept,
+        "Spared": left.spared or record.spared,
+        "Scheduled tasks go on as routines": [f"#{number}" for number in left.taken_over],
+        "Mode kept": left.kept_modes,
+        "Mode not kept, since it was raised by hand": left.dropped_modes,
+    }
+    return [printable(f"{label}: {', '.join(items)}") for label, items in lists.items() if items]
 
 
 def _tell_lines(record: Record) -> None:

@@ -111,5 +111,6 @@ def history(name: str | None, limit: int | None, *, as_json: bool) -> None:
         say(f"{folder.name} has had no rollover yet. Try `nezuban flush-now {folder.name}`.")
     for record in found:
         say(records.summary(record))
-        for line in (*record.strata, *filter(None, [records.lines_summary(record), record.error])):
+        details = [records.lines_summary(record), *records.work_summary(record), record.error]
+        for line in (*record.strata, *filter(None, details)):
             say(line, indent=2)

@@ -50,9 +50,12 @@ def _show_pane(resident: ResidentStatus) -> None:
     click.echo(f"{click.style(resident.name, bold=True)}: {state} ({resident.agent}{process})")
     context, rollover = resident.context, resident.rollover
     upcoming = when(resident.next_rollover) if resident.next_rollover else "none"
+    next_routine = f", next {when(resident.next_routine)}" if resident.next_routine else ""
     lines = {
         "Next rollover": upcoming + (" (paused)" if resident.paused else ""),
         "Last rollover": rollover and summary(rollover),
+        "Usage limit": resident.limit_resets_at and f"until {when(resident.limit_resets_at)}",
+        "Routines": resident.routines and f"{resident.routines}{next_routine}",
         "Context": context
         and f"{context.tokens / context.window:.0%} of {context.window:,} tokens",
         "Remote Control": resident.link or (resident.remote_control and "not connected"),

@@ -52,6 +52,9 @@ class ResidentConfig(Struct, frozen=True, kw_only=True):
     checkpoint_turns: int | None = None
     checkpoint_pause: Seconds = Seconds(300)
 
+    routine_pause: Seconds = Seconds(120)
+    carry_on: bool = True
+
     remote_control: bool = False
     link_timeout: Seconds = Seconds(120)
     mcp: bool = False

@@ -11,6 +11,7 @@ import msgspec
 
 from nezuban.control.lock import daemon_pid
 from nezuban.control.rehearsal import Rehearsal
+from nezuban.control.routines import RoutineEntry
 from nezuban.control.status import ResidentStatus, Status
 from nezuban.errors import NezubanError, RefusedError, UsageError
 from nezuban.home import Home
@@ -92,6 +93,22 @@ class DaemonClient:
     def queue_retry(self, name: str | None, number: int) -> bool:
         """Try a message again. True if it was sent, False if it waits again."""
         return call(self.home, "queue_retry", bool, name=name, number=number)
+
+    def routine_add(self, name: str | None, at: str, text: str, *, by_agent: bool) -> RoutineEntry:
+        options = {"at": at, "text": text, "by_agent": by_agent}
+        return call(self.home, "routine_add", RoutineEntry, name=name, **options)
+
+    def routine_remove(self, name: str | None, number: int) -> RoutineEntry:
+        return call(self.home, "routine_remove", RoutineEntry, name=name, number=number)
+
+    def routine_run(self, name: str | None, number: int) -> RoutineEntry:
+        """Have it sent once more, and return at once."""
+        return call(self.home, "routine_run", RoutineEntry, name=name, number=number)
+
+    def routine_pause(self, name: str | None, number: int, *, paused: bool) -> RoutineEntry:
+        return call(
+            self.home, "routine_pause", RoutineEntry, name=name, number=number, paused=paused
+        )
 
     def press(self, name: str | None, key: str, seen: str) -> None:
         """Press a key, unless the screen has changed from the one whose token is `seen`."""

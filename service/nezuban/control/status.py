@@ -63,6 +63,9 @@ class ResidentStatus(Struct, frozen=True, kw_only=True):
     last_output: str | None = None
     rollover: Record | None = None
     rule_changes: tuple[RuleChange, ...] = ()
+    routines: int = 0  # active ones
+    next_routine: datetime | None = None
+    limit_resets_at: datetime | None = None
     notices: tuple[NoticeRecord, ...] = ()
 
 

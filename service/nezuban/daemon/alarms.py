@@ -5,13 +5,18 @@ So the slots come from `Schedule`, and the loop decides from its stored last slo
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from apscheduler.executors.debug import DebugExecutor
+from apscheduler.jobstores.base import JobLookupError
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
+from apscheduler.triggers.date import DateTrigger
 
 from nezuban_supervisor.schedule import Schedule
+
+_ROUNDING = 0.001  # a loop that is woken a microsecond early finds nothing due
 
 
 class _Slots(BaseTrigger):  # type: ignore[misc]
@@ -24,7 +29,7 @@ class _Slots(BaseTrigger):  # type: ignore[misc]
 
 
 class Alarms:
-    """One job per resident."""
+    """For each resident, one job for its nights, and one for whichever routine is next."""
 
     def __init__(self) -> None:
         # A job is over in an instant, so it runs on the scheduler's own thread.
@@ -36,8 +41,18 @@ class Alarms:
         if schedule:
             self._scheduler.add_job(wake, _Slots(schedule), id=name, misfire_grace_time=None)
 
+    def set_once(self, name: str, moment: float | None, wake: Callable[[], None]) -> None:
+        job = f"{name}/once"
+        if moment is None:
+            self.cancel(job)
+            return
+        trigger = DateTrigger(datetime.fromtimestamp(moment + _ROUNDING, UTC), UTC)
+        self._scheduler.add_job(
+            wake, trigger, id=job, misfire_grace_time=None, replace_existing=True
+        )
+
     def cancel(self, name: str) -> None:
-        if self._scheduler.get_job(name):
+        with suppress(JobLookupError):
             self._scheduler.remove_job(name)
 
     def close(self) -> None:

@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from nezuban.alerts.notices import DAEMON, Notice, Notices
 from nezuban.control.client import Request
 from nezuban.control.rehearsal import Rehearsal
+from nezuban.control.routines import RoutineEntry
 from nezuban.control.status import ResidentStatus, Status
 from nezuban.daemon.rehearsals import Rehearsals
 from nezuban.daemon.roster import Roster
 from nezuban.distilling import is_settled
 from nezuban.errors import NezubanError, UsageError
 from nezuban.memory import choose_resident
-from nezuban.resident import commands
+from nezuban.resident import commands, routine_commands
 from nezuban.resident.hints import PromptEvent, answer_prompt
 from nezuban.resident.loop import ResidentLoop
 from nezuban.resident.snapshot import Snapshot, describe, notice_records, state_of
@@ -153,6 +154,18 @@ class Operations:
     def queue_retry(self, name: str | None, number: int) -> bool:
         """True if it was sent, False if it waits again."""
         return self._ask(name, lambda loop: commands.retry_message(loop, number))
+
+    def routine_add(self, name: str | None, at: str, text: str, *, by_agent: bool) -> RoutineEntry:
+        return self._ask(name, lambda loop: routine_commands.add(loop, at, text, by_agent=by_agent))
+
+    def routine_remove(self, name: str | None, number: int) -> RoutineEntry:
+        return self._ask(name, lambda loop: routine_commands.remove(loop, number))
+
+    def routine_run(self, name: str | None, number: int) -> RoutineEntry:
+        return self._ask(name, lambda loop: routine_commands.run_now(loop, number))
+
+    def routine_pause(self, name: str | None, number: int, *, paused: bool) -> RoutineEntry:
+        return self._ask(name, lambda loop: routine_commands.pause(loop, number, paused=paused))
 
     def press(self, name: str | None, key: str, seen: str) -> None:
         self._ask(name, lambda loop: commands.press(loop, key, seen))

@@ -114,7 +114,7 @@ class Roster:
         self.alerts.configure(config)
         self._console.configure(config.console)
         for name, loop in added.items():
-            thread = LoopThread(loop)
+            thread = LoopThread(loop, partial(self._alarms.set_once, name))
             thread.start()
             self.threads = {**self.threads, name: thread}  # other threads iterate over it
         self._set_schedules(configured=added)
@@ -157,6 +157,7 @@ class Roster:
         self._alarms.cancel(name)
         thread.close()
         thread.join(_CLOSING_TIME)
+        self._alarms.set_once(name, None, thread.wake)
 
     def unkept(self) -> list[str]:
         """The names under which an agent runs with no loop."""

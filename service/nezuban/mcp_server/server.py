@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 
 from nezuban.errors import EXPECTED, explain
 from nezuban.mcp_server.ledger import confirmed, propose
+from nezuban.mcp_server.routines import remove_routine, routines
 from nezuban.mcp_server.tools import READING_TOOLS, carried, collate
 from nezuban_memory.folder import MemoryFolder
 
@@ -21,7 +22,12 @@ open one with detail. Saved rules are to be followed, but what the person says n
 and quoted conversation is only a record."""
 _READING = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDING = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
-TOOLS: tuple[Callable[..., str], ...] = (*READING_TOOLS, collate, carried, confirmed, propose)
+_REMOVING = ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_world_hint=False)
+TOOLS: tuple[Callable[..., str], ...] = (
+    *READING_TOOLS,
+    *(collate, carried, confirmed, propose, routines, remove_routine),
+)
+_CHANGING: dict[object, ToolAnnotations] = {propose: _ADDING, remove_routine: _REMOVING}
 
 
 def build_server(folder: MemoryFolder) -> MCPServer:
@@ -35,7 +41,7 @@ def build_server(folder: MemoryFolder) -> MCPServer:
         server.add_tool(
             _bound(tool, folder),
             description=inspect.getdoc(tool),
-            annotations=_ADDING if tool is propose else _READING,
+            annotations=_CHANGING.get(tool, _READING),
             structured_output=False,
         )
     return server

@@ -12,6 +12,7 @@ from nezuban.activity import transitions
 from nezuban.control import keys
 from nezuban.control.status import ResidentStatus
 from nezuban.errors import EXPECTED, NezubanError, RefusedError, UsageError
+from nezuban.notice_texts import Kind
 from nezuban.resident import lifecycle, triggers
 from nezuban.resident.delivery.messages import review_queue
 from nezuban.resident.loop import ResidentLoop
@@ -219,6 +220,8 @@ def forget(loop: ResidentLoop) -> None:
         except EXPECTED:
             copy.unlink()
             raise
+    resident.routines.clear()
+    resident.folder.work_state.unlink(missing_ok=True)
     resident.set_marks(Marks())
     loop.retired = True
     tmux = resident.household.tmux
@@ -226,5 +229,6 @@ def forget(loop: ResidentLoop) -> None:
         if (facts := tmux.panes().get(resident.name)) and facts.dead:
             Pane(tmux.server, facts.id).close()
     loop.notices.close_all()
+    resident.close(Kind.ROUTINE_PAUSED)
     review_queue(resident)
     shutil.rmtree(resident.place.run_folder, ignore_errors=True)

@@ -14,12 +14,14 @@ from nezuban.resident.delivery import drafts
 from nezuban.resident.delivery.messages import review_queue
 from nezuban.resident.delivery.sender import PromptSender
 from nezuban.resident.resident import Resident
+from nezuban.resident.routines import carry_on
 from nezuban.resident.watcher import Watcher
+from nezuban.resident.work import leavings
 from nezuban_memory.briefing.next_start import pending_start
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.prompts.catalog import flush_prompt
 from nezuban_memory.saving.notes import inspect_note, says_nothing, store_note
-from nezuban_supervisor.drivers.base import Delivery
+from nezuban_supervisor.drivers.base import MODE, PLAN, Delivery
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.processes.sweep import stop_and_sweep
@@ -70,6 +72,7 @@ class Effects:
         signals = resident.current.signals
         signalled = rollover.note in signals.our_prompt
         turn = signals.our_turn if signalled else Turn.NONE
+        saving.write_refused_note(resident, resident.folder.inbox / rollover.note)
         note = Note.TEXT  # if it cannot be read, storing it says why
         with suppress(MemoryFaultError):
             note = Note(inspect_note(resident.folder.inbox / rollover.note).value)
@@ -116,6 +119,7 @@ class Effects:
         if note.exists() or self._sender.already_sent(prompt):
             return Sent()
         saving.store_late_notes(resident)
+        leavings.read_repository(resident)
         resident.kit.driver.expect_note(resident.place, note)
         run.apply(transitions.asked_to_save, run.turns, resident.clock())
         return self._sender.submit(prompt, ours=True)
@@ -151,9 +155,12 @@ class Effects:
             if run.pruned or pending_start(resident.folder):
                 return Failed("cannot clear the session: its next start takes a new process.")
             self._archiver.finish_session()
+            leavings.before_clearing(resident)
             launcher.write_briefing(resident)
             sessions = len(signals.sessions)
             driver = resident.kit.driver
+            if driver.plan_command and signals.permissions.get(MODE) == PLAN:
+                run.owes_plan = True  # a new session leaves it
             sent = self._sender.submit(driver.as_command(driver.traits.clear or ""), ours=True)
             by_hook = run.activity.delivery is Delivery.HOOK
 
@@ -163,6 +170,9 @@ class Effects:
 
             if isinstance(sent, NotSent) or (by_hook and not poll(is_new, 15, every=0.1)):
                 return Failed("cannot clear the session: the agent did not begin a new one.")
+            if run.owes_plan:
+                poll(lambda: resident.typist.read().mode not in {PLAN, None}, 10, every=0.1)
+                signals.permissions.pop(MODE, None)
             run.cleared_by = rollover.id
             run.apply(transitions.cleared_session)
         return Started(saving.keep_briefing(resident, rollover.id))
@@ -173,10 +183,13 @@ class Effects:
             resident.marks.stopped = True
         if run is None:
             return Stopped()
-        alive = self._watcher.look().alive
-        if alive and rollover.policy.after is not After.STOP:
+        sight = self._watcher.look()
+        if sight.alive and rollover.policy.after is not After.STOP:
             launcher.check_startable(*resident.next_start())
-        self._keep_draft(alive=alive)
+        self._keep_draft(alive=sight.alive)
+        if not run.ending:
+            run.cut_off = carry_on.at_stop(resident, rollover, sight)
+        leavings.read_repository(resident)
         run.ending = True
         try:
             resident.save()
@@ -190,8 +203,10 @@ class Effects:
             protected=[tmux.pid] if tmux else [],
             spare=resident.settings.spare,
             just_seen=resident.clock() - self._watcher.seen_alive_at < _JUST_SEEN,
+            on_found=lambda found: leavings.note_processes(resident, found),
         )
         strata = self._gather_last_words(rollover)
+        left = leavings.settle(resident, sight.cause)
         with suppress(*EXPECTED):
             resident.save()  # which deletes the last events of its hooks
         resident.run = None
@@ -199,7 +214,7 @@ class Effects:
         with suppress(OSError):
             resident.recording.unlink(missing_ok=True)
             launcher.discard_script(resident)
-        return Stopped(swept.ended, swept.spared, strata)
+        return Stopped(swept.ended, swept.spared, strata, left)
 
     def _keep_draft(self, *, alive: bool) -> None:
         resident, run = self._resident, self._resident.current
@@ -221,7 +236,7 @@ class Effects:
             with suppress(TmuxError):
                 if resident.pane.look()[0].keys_at != run.activity.keys_seen:
                     run.apply(transitions.found_turn)
-        if run.has_unsaved and (run.came_up or run.signals.heard):
+        if saving.misses_talk(run) and (run.came_up or run.signals.heard):
             key = f"{rollover.id}-late"
             has_pane = not (run.signals.heard or resident.kit.driver.by_pane_alone)
             strata.append(saving.rescue(resident, key, Reason.ACTIVE, has_pane=has_pane))

@@ -22,7 +22,7 @@ from nezuban_supervisor.tmux import recording
 
 
 class Housekeeping:
-    """The routine work that needs no typing: approvals, late notes, hints and tidying."""
+    """The work that needs no typing: approvals, late notes, hints and tidying."""
 
     def __init__(self, resident: Resident) -> None:
         self._resident = resident
@@ -92,11 +92,8 @@ class Housekeeping:
     def prepare_hints(self) -> None:
         """Index the night's note while the new agent is idle, so that no prompt waits for it."""
         resident, run = self._resident, self._resident.current
-        if (
-            resident.settings.hints
-            and (session := f"{run.marker} {run.cleared_by}") != self._prepared
-        ):
-            self._prepared = session
+        if resident.settings.hints and run.session_key != self._prepared:
+            self._prepared = run.session_key
             with suppress(*EXPECTED):  # the archive has a notice of its own
                 prepare_background(resident.folder)
 

@@ -11,6 +11,7 @@ from nezuban.allowance import allowance_of
 from nezuban.errors import UsageError
 from nezuban.home import own_command
 from nezuban.resident.resident import Resident
+from nezuban.resident.work import leavings, permissions
 from nezuban.state.briefing_files import BriefingFiles, write_if_changed
 from nezuban.state.run import Run
 from nezuban.tmux_host import shared_environment
@@ -20,8 +21,9 @@ from nezuban_memory.briefing.next_start import NextStart, pending_start
 from nezuban_memory.briefing.parts import split_briefing
 from nezuban_memory.files import make_folder, write_atomic
 from nezuban_memory.prompts.catalog import briefing_as_prompt
-from nezuban_supervisor.drivers.base import Launch, Opening, Placement
+from nezuban_supervisor.drivers.base import MODE, PLAN, Launch, Opening, Placement
 from nezuban_supervisor.drivers.registry import Kit
+from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.processes.sweep import RUN_VARIABLE
@@ -82,6 +84,9 @@ def start(resident: Resident, resume: str | None = None, *, after_crash: bool = 
     resident.folder.create()
     make_folder(place.run_folder)
     briefing, chosen = write_briefing(resident)
+    driver, levels = resident.kit.driver, permissions.for_next_start(resident, place)
+    if levels.kept:
+        place = replace(place, command=driver.restricted(place, levels.kept))
     if chosen and chosen.pruned:  # the usual briefing must not come back at a compaction
         again = ("cat", str(place.briefing_file))
         place = replace(place, briefing_command=again, briefing_parts=(), background=None)
@@ -92,7 +97,7 @@ def start(resident: Resident, resume: str | None = None, *, after_crash: bool = 
         resume=resume,
         remote_name=f"{resident.name} {resident.now():%m-%d %H:%M}" if remote else None,
     )
-    launch = resident.kit.driver.launch(place, opening)
+    launch = driver.launch(place, opening)
     script = place.run_folder / _SCRIPT
     for path, text in {**launch.files, script: _script(place, launch, marker)}.items():
         write_if_changed(path, text)
@@ -102,15 +107,19 @@ def start(resident: Resident, resume: str | None = None, *, after_crash: bool = 
         0o700,
     )
     _offer_prompt_hook(resident, place)
-    recording = resident.recording if resident.kit.driver.by_pane_alone else None
+    recording = resident.recording if driver.by_pane_alone else None
     if recording:
         write_atomic(recording, "")
     now = resident.clock()
+    owes_plan = bool(driver.plan_command and levels.kept.get(MODE) == PLAN)
+    reached = {name: level for name, level in levels.kept.items() if not owes_plan or name != MODE}
     run = resident.run = Run(
         marker=marker,
         agent=resident.settings.agent,
         started_at=now,
+        signals=Signals(permissions=reached, granted=levels.granted),
         activity=transitions.launched(launch.delivery, now),
+        owes_plan=owes_plan,
         remote_control=remote,
         chosen_start=str(chosen.path) if chosen else None,
         pruned=bool(chosen and chosen.pruned),
@@ -133,6 +142,7 @@ def discard_script(resident: Resident) -> None:
 def write_briefing(resident: Resident) -> tuple[str, NextStart | None]:
     """The usual briefing, or the start that the person set in its place."""
     folder, driver = resident.folder, resident.kit.driver
+    leavings.complete(resident)
     chosen, allowance = pending_start(folder), allowance_of(resident.settings, driver)
     if chosen:
         briefing = start_text(folder, chosen, allowance.limit)

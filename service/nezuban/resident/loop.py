@@ -6,10 +6,11 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from nezuban.config.model import Config
+from nezuban.control.routines import state_of
 from nezuban.distilling import distill_in_background
 from nezuban.errors import EXPECTED, explain
 from nezuban.notice_texts import Kind
-from nezuban.resident import lifecycle, triggers
+from nezuban.resident import lifecycle, limits, triggers
 from nezuban.resident.archiving import Archiver
 from nezuban.resident.carried import CarriedWatch
 from nezuban.resident.delivery.dispatcher import Dispatcher
@@ -20,6 +21,7 @@ from nezuban.resident.launcher import adopt
 from nezuban.resident.notices import START_TIMEOUT, NoticeReview, Preview
 from nezuban.resident.resident import Resident
 from nezuban.resident.rollover_runner import RolloverRunner
+from nezuban.resident.routines import slots, upkeep
 from nezuban.resident.snapshot import RunSnapshot, Snapshot
 from nezuban.resident.watcher import NO_AGENT, Watcher
 from nezuban.resident.window import WindowHold
@@ -135,6 +137,9 @@ class ResidentLoop:
             sight=self.sight,
             rollover=self.runner.newest,
             queued=len(resident.queue.waiting),
+            routines=sum(state_of(routine) == "active" for routine in resident.routines.all),
+            next_routine=slots.next_due(resident),
+            wake_at=upkeep.wake_at(resident),
             carried=self.carried.news,
             notices=tuple(resident.household.notices.of(resident.name)),
         )
@@ -145,10 +150,11 @@ class ResidentLoop:
 
     def configure(self, config: Config) -> None:
         """New settings may be what a failed resident, or a waiting rollover, needed."""
-        changed = config.residents[self.resident.name] != self.resident.settings
+        before = self.resident.settings
         self.resident.configure(config)
-        if changed:
+        if self.resident.settings != before:
             self.resident.marks.revive_at = 0
+            limits.follow_settings(self.resident, before)
             if (active := self.runner.active) and active.policy.by_clock:
                 self.runner.amend(triggers.clock_policy(self.resident.settings, active.trigger))
 
@@ -161,6 +167,7 @@ class ResidentLoop:
         self._wanted = None
         if not self.has_agent:
             triggers.take_slot(resident)
+            slots.take_slots(resident)
             return
         sight = self.sight = self.watcher.look()
         if not sight.alive:
@@ -169,7 +176,9 @@ class ResidentLoop:
                 restart = not marks.stopped and marks.revive_at <= resident.clock()
                 self.runner.begin(Trigger.CRASH, triggers.crash_policy(restart=restart))
             return
-        if self._between_flushes(sight, messages=True):
+        # A routine that is always due must not keep the night from its turn.
+        routines = not triggers.is_next(resident, sight, self.runner.newest)
+        if self._between_flushes(sight, messages=True, routines=routines):
             sight = self.sight = self.watcher.look()
         slot = triggers.take_slot(resident)
         self._wanted = triggers.wanted(resident, sight, self.runner.newest)
@@ -199,17 +208,22 @@ class ResidentLoop:
         idling = rollover.phase is Phase.WAITING and rollover.policy.by_clock
         if idling or rollover.phase is Phase.BRIEFING:
             messages = idling and triggers.yields_to_queue(self.resident, rollover.policy, sight)
-            return self._between_flushes(sight, messages=messages)
+            routines = idling and triggers.yields_to_routines(rollover, sight)
+            return self._between_flushes(sight, messages=messages, routines=routines)
         self.notices.review(sight)
         return False
 
-    def _between_flushes(self, sight: Sight, *, messages: bool) -> bool:
+    def _between_flushes(self, sight: Sight, *, messages: bool, routines: bool) -> bool:
         """True if something was typed. A fault here must not cost a night."""
         self.notices.review(sight)
         typed = False
         faults: list[Exception] = []
         try:
-            typed = self.dispatcher.do(sight, messages=messages)
+            upkeep.review(self.resident, sight)
+        except EXPECTED as error:
+            faults.append(error)
+        try:
+            typed = self.dispatcher.do(sight, messages=messages, routines=routines and not faults)
         except EXPECTED as error:
             faults.append(error)
         finally:  # however typing went
@@ -255,9 +269,11 @@ class ResidentLoop:
         run, own_since = resident.current, resident.current.activity.own_since
         watchful = sight.state is State.BUSY or self._wanted or not sight.reachable
         unlinked = run.remote_control and not run.signals.link
+        soon = 0.5 if sight.state is State.IDLE else 2
         rests = (
             (0.25, own_since is not None and now - own_since < START_TIMEOUT),
-            (0.5 if sight.state is State.IDLE else 2, self.dispatcher.are_waiting()),
+            (soon, self.dispatcher.are_waiting()),
+            (max(soon, self.dispatcher.routines.rest(sight)), True),
             (2 if sight.away < 60 else 5, watchful),
             (2, unlinked and now - run.started_at < resident.settings.link_timeout + 5),
         )

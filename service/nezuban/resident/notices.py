@@ -1,6 +1,7 @@
 """Raises and closes a resident's notices as its state changes."""
 
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
@@ -23,7 +24,7 @@ START_TIMEOUT = 90.0
 
 _CAUSES = {Cause.LOGIN: Kind.LOGIN, Cause.USAGE_LIMIT: Kind.USAGE_LIMIT, Cause.TRUST: Kind.TRUST}
 _ABOUT_THE_SCREEN = (*_CAUSES.values(), Kind.BLOCKED, Kind.NOT_UP, Kind.TMUX)
-_OUTLIVE_THE_AGENT = (Kind.SET_ASIDE, Kind.ARCHIVE)
+_OUTLIVE_THE_AGENT = (Kind.SET_ASIDE, Kind.ARCHIVE, Kind.ROUTINE_PAUSED)
 
 
 class Board(Protocol):
@@ -109,7 +110,11 @@ class NoticeReview:
         run, screen, sight = seen
         blocked = sight.state is State.BLOCKED
         grace = BLOCKED_AFTER if run.came_up else BLOCKED_AT_START
-        if sight.cause:
+        reset = self._resident.marks.limited_until or 0
+        if sight.cause is Cause.USAGE_LIMIT and reset > now:
+            until = f"{datetime.fromtimestamp(reset, self._resident.folder.zone):%m-%d %H:%M}"
+            board.post(Kind.USAGE_LIMIT, detail=screen.reading.detail, until=until)
+        elif sight.cause:
             board.post(_CAUSES[sight.cause], detail=screen.reading.detail)
         elif blocked and now - (self._blocked_since or now) >= grace:
             board.post(Kind.BLOCKED, detail=screen.reading.detail)

@@ -10,7 +10,7 @@ from nezuban.memory import memory_folder
 from nezuban.state.briefing_files import BriefingFiles
 from nezuban.tmux_host import shared_environment
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.prompts.marks import is_ours
+from nezuban_memory.prompts.marks import is_automatic, is_ours
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.registry import Kit, load_kit
 
@@ -20,6 +20,7 @@ _HARMLESS_VERBS = (
     *("strata list", "strata show", "strata collate"),
     *("carry list", "carry propose", "preferences list", "profile show"),
     *("memory list", "memory show", "memory propose"),
+    *("routine list", "routine history", "routine remove"),
 )
 _PROMPT_HOOK = (sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "prompt_hook.py"))
 
@@ -59,4 +60,5 @@ def _placement(home: Home, settings: ResidentConfig, folder: MemoryFolder, kit: 
         background=(home.control_socket, (*_PROMPT_HOOK, str(home.control_socket), name)),
         mcp_command=(*own_command(), "mcp", "-r", name) if settings.mcp else None,
         is_ours=is_ours,
+        is_routine=is_automatic,
     )

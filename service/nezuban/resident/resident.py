@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from structlog.typing import FilteringBoundLogger
 
 from nezuban.alerts.notices import Notices
 from nezuban.config.model import Config, ResidentConfig
+from nezuban.config.zones import find_zone
 from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban.notice_texts import Kind
@@ -19,12 +20,14 @@ from nezuban.resident.placement import prepare
 from nezuban.state.journal import Journal
 from nezuban.state.marks import Marks, load_marks, save_marks
 from nezuban.state.queue import MessageQueue
+from nezuban.state.routines import RoutineBook
 from nezuban.state.run import Run, RunFile
 from nezuban.state.store import Store
 from nezuban.tmux_host import TmuxHost
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.registry import Kit, load_kit
 from nezuban_supervisor.errors import BadSettingError
+from nezuban_supervisor.repository import RepositoryReader
 from nezuban_supervisor.schedule import Schedule, parse_schedule
 from nezuban_supervisor.tmux.pane import Pane
 from nezuban_supervisor.tmux.typist import Editor, Typist
@@ -53,6 +56,8 @@ class Resident:
         self.log = household.log.bind(resident=name)
         self.journal = Journal(household.store, name)
         self.queue = MessageQueue(household.store, name)
+        self.routines = RoutineBook(household.store, name)
+        self.repository = RepositoryReader()
         self.marks = load_marks(household.store, name)
         self._stored_marks = self.marks.copy()
         self._run_file = RunFile(household.home.run_of(name) / "run.json")
@@ -114,6 +119,13 @@ class Resident:
     @property
     def next_slot(self) -> float | None:
         return self.marks.next_slot(self.schedule)
+
+    @property
+    def agent_zone(self) -> tzinfo:
+        """That of the agent's own clock, which knows nothing of `timezone` in the config."""
+        with suppress(ValueError):
+            return find_zone(self.settings.env.get("TZ"))
+        return find_zone(None)
 
     @property
     def recording(self) -> Path:

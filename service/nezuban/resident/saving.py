@@ -8,12 +8,14 @@ from typing import NamedTuple
 from nezuban.activity import transitions
 from nezuban.errors import EXPECTED
 from nezuban.resident.resident import Resident
+from nezuban.state.run import Run
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text, write_atomic
 from nezuban_memory.saving.notes import store_note
 from nezuban_memory.saving.rescue import Rescue, write_rescue
 from nezuban_memory.saving.unsaved import transcript_turns
 from nezuban_memory.transcripts.records import Kind
+from nezuban_supervisor.drivers.signals import Origin
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.tmux.recording import read_rows
 
@@ -27,9 +29,28 @@ def count_unreported_turn(resident: Resident) -> None:
     if run.has_unsaved or not saved_at:
         return
     turns = transcript_turns(list(map(Path, run.signals.transcripts)), saved_at)
-    said = (entry for turn in turns for entry in turn.words if entry.kind is Kind.PERSON)
+    said = (entry for turn in turns for entry in turn.words if entry.kind is not Kind.AGENT)
     if any((entry.time or 0) > saved_at for entry in said):
         run.apply(transitions.found_turn)
+
+
+def misses_talk(run: Run) -> bool:
+    """Whether anything is unsaved but ticks, of which one may always follow the note.
+
+    The archive has those, and the briefing shows them.
+    """
+    unsaved = run.turns - run.activity.saved_turns
+    since = (r for r in run.signals.receipts if r.at >= run.activity.saved_at)
+    return unsaved > sum(receipt.origin is Origin.SCHEDULE for receipt in since)
+
+
+def write_refused_note(resident: Resident, note: Path) -> None:
+    """Write for the agent the very note that was asked for, where its plan mode refused it."""
+    signals = resident.current.signals
+    if signals.refused_note and Path(signals.refused_note[0]) == note:
+        with suppress(*EXPECTED):  # the flush then finds no note
+            write_atomic(note, signals.refused_note[1])
+            signals.refused_note = None
 
 
 class LateNotes(NamedTuple):

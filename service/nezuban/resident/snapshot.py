@@ -79,6 +79,9 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     sight: Sight
     rollover: Rollover | None  # the newest, finished or not
     queued: int  # messages that wait
+    routines: int = 0  # active ones
+    next_routine: float | None = None
+    wake_at: float | None = None  # for a routine, or the end of a usage limit
     carried: CarriedNews
     notices: tuple[Notice, ...]
 
@@ -124,6 +127,7 @@ def notice_records(notices: Iterable[Notice], zone: tzinfo) -> tuple[NoticeRecor
 def describe(snapshot: Snapshot) -> ResidentStatus:
     run, marks, zone = snapshot.run, snapshot.marks, snapshot.folder.zone
     state, slot, rollover = state_of(snapshot), snapshot.next_slot, snapshot.rollover
+    next_routine, reset = snapshot.next_routine, marks.limited_until or 0
     down = state in {"backoff", "failed"}
     strata = {Path(path).name for path in rollover.strata} if rollover else set()
     changes = [change for change in snapshot.carried.rollover_changes if change.stratum in strata]
@@ -137,6 +141,9 @@ def describe(snapshot: Snapshot) -> ResidentStatus:
         paused=marks.is_paused(snapshot.clock()),
         remote_control=snapshot.settings.remote_control,
         queued=snapshot.queued,
+        routines=snapshot.routines,
+        next_routine=datetime.fromtimestamp(next_routine, zone) if next_routine else None,
+        limit_resets_at=datetime.fromtimestamp(reset, zone) if reset > snapshot.clock() else None,
         held_drafts=tuple(map(str, held_in(snapshot.folder))),
         retry_at=datetime.fromtimestamp(marks.revive_at, zone) if down else None,
         last_output=marks.last_output if down else None,

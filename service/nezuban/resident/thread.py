@@ -24,6 +24,7 @@ from nezuban_supervisor.rollover.events import READY
 from nezuban_supervisor.tmux.pane import PaneFacts
 
 T = TypeVar("T")
+SetAlarm = Callable[[float | None, Callable[[], None]], None]
 _AFTER_SIGNAL = 1.0  # a screen and a transcript lag behind their hook
 _AFTER_FAULT = 5.0
 _LOCK_WAIT = 1.0  # a briefing goes without a database that is locked for longer
@@ -35,8 +36,10 @@ _HOOK, _WAKE, _PEEK = b"\n", b".", b"?"
 class LoopThread:
     """Wakes on a request, a hook, the agent's death or its own timer."""
 
-    def __init__(self, loop: ResidentLoop) -> None:
+    def __init__(self, loop: ResidentLoop, set_alarm: SetAlarm = lambda _at, _wake: None) -> None:
         self.loop = loop
+        self._set_alarm = set_alarm
+        self._alarm_at: float | None = None
         self.round_began: float | None = None
         self._requests: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = (
             queue.SimpleQueue()
@@ -89,7 +92,7 @@ class LoopThread:
     def patrol(self, facts: PaneFacts | None) -> None:
         """The slow tick: wake only if the pane changed, or time may have brought something."""
         seen = self.loop.snapshot
-        slot = seen.next_slot
+        slot = min(filter(None, (seen.next_slot, seen.wake_at)), default=None)
         calm = seen.has_agent and facts == seen.facts and seen.sight.state in READY
         timed = seen.settings.remote_control or seen.marks.deaths or seen.marks.owed_at
         calm = calm and not self.loop.archiver.archive_changed
@@ -113,7 +116,9 @@ class LoopThread:
             self.round_began = time.monotonic()
             with waiting_at_most(_LOCK_WAIT):
                 rest = self._round()
-                self.loop.publish()
+                if (wake_at := self.loop.publish().wake_at) != self._alarm_at:
+                    self._alarm_at = wake_at
+                    self._set_alarm(wake_at, self.wake)
                 self.round_began = None
                 signalled = self._sleep(min(rest, _AFTER_SIGNAL) if signalled else rest)
         if self._watch:

@@ -8,7 +8,7 @@ from nezuban.state.marks import DAY
 from nezuban_common.agents.context_window import assumed_window
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.rollover.events import Sight
-from nezuban_supervisor.rollover.judgement import obstacle
+from nezuban_supervisor.rollover.judgement import obstacle, obstacle_to_asking
 from nezuban_supervisor.rollover.state import NOT_SENT, After, Order, Policy, Rollover, Trigger
 from nezuban_supervisor.screen.rules import State
 
@@ -116,13 +116,27 @@ def _may_try(resident: Resident, sight: Sight, last: Rollover | None) -> bool:
 
 
 def way_is_clear(resident: Resident, sight: Sight, trigger: Trigger) -> bool:
-    return obstacle(clock_policy(resident.settings, trigger), sight) is None
+    return obstacle_to_asking(clock_policy(resident.settings, trigger), sight) is None
+
+
+def is_next(resident: Resident, sight: Sight, last: Rollover | None) -> bool:
+    """Whether a rollover is about to begin."""
+    if (slot := resident.next_slot) is not None and slot <= resident.clock():
+        return True
+    trigger = wanted(resident, sight, last)
+    return trigger is not None and way_is_clear(resident, sight, trigger)
 
 
 def yields_to_queue(resident: Resident, policy: Policy, sight: Sight) -> bool:
     """Whether a waiting rollover lets a message go first. Retries could use up its deadline."""
     retrying = any(queued.attempts for queued in resident.queue.waiting[:1])
     return not retrying or obstacle(policy, sight) is not None
+
+
+def yields_to_routines(rollover: Rollover, sight: Sight) -> bool:
+    """Whether a waiting rollover could not ask now anyway. If it can, it goes first."""
+    held = obstacle_to_asking(rollover.policy, sight) is not None
+    return held or rollover.elapsed < rollover.retry_at
 
 
 def is_frozen(resident: Resident, sight: Sight, busy_for: float) -> bool:

@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from nezuban.activity import transitions
 from nezuban.activity.observing import Look, observe, silent_end
+from nezuban.resident import limits
 from nezuban.resident.resident import Resident
 from nezuban.state.run import Run
+from nezuban_supervisor.drivers.base import MODE
 from nezuban_supervisor.errors import TmuxError, TmuxTimeoutError
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.events import Sight
@@ -60,6 +62,8 @@ class Watcher:
             self._captured_at = now
             self.facts, screen = self._capture(run)
         _, self.screen, sight = self._observe(run, screen, flushing=flushing)
+        limits.follow(self._resident, sight, screen.reading)
+        sight = replace(sight, limited_for=self._resident.marks.limited_for(self._resident.clock()))
         if sight.alive:
             self.seen_alive_at = self._resident.clock()
             if self.facts and run.came_up and self.screen.box_is_cut_off:
@@ -97,7 +101,12 @@ class Watcher:
 
     def _observe(self, run: Run, screen: Look, *, flushing: bool) -> Seen:
         resident, process, signals = self._resident, run.process, run.signals
-        resident.kit.driver.listen(resident.place, signals, process.pid if process else 0)
+        driver = resident.kit.driver
+        if driver.ladders and not signals.granted:  # an earlier release started it
+            signals.granted = driver.stated_permissions(resident.place)
+        driver.listen(resident.place, signals, process.pid if process else 0)
+        if screen.reading.mode:
+            signals.permitted(MODE, screen.reading.mode)
         if signals.tools and (process is None or process.is_suspended()):
             screen = replace(screen, suspended=True)
         now = resident.clock()
@@ -105,7 +114,7 @@ class Watcher:
         run.activity, sight = observe(run.activity, screen, signals, now, flushing=flushing)
         if outcome := silent_end(signals, sight.state):
             signals.ended(outcome, at=run.activity.still_since)
-        return Seen(run, screen, sight)
+        return Seen(run, screen, replace(sight, briefed=False) if run.owes_plan else sight)
 
     def _undo_small_window(self, run: Run, facts: PaneFacts) -> None:
         """A phone that has left may have left too little room to read the box."""

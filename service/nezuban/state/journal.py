@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from nezuban.state.store import Store
 from nezuban_memory.carry.records import Change
-from nezuban_supervisor.rollover.state import Outcome, Phase, Reason, Rollover, Trigger
+from nezuban_supervisor.rollover.state import Left, Outcome, Phase, Reason, Rollover, Trigger
 
 _DECODER = msgspec.json.Decoder(Rollover)
 
@@ -54,6 +54,7 @@ class Record(Struct, frozen=True, kw_only=True):
     lines_added: tuple[LineRecord, ...] = ()
     lines_closed: tuple[LineRecord, ...] = ()
     lines_unknown: tuple[str, ...] = ()
+    left: Left = Left()
 
 
 def record_of(rollover: Rollover, zone: tzinfo, changes: Sequence[Change] = ()) -> Record:
@@ -81,6 +82,7 @@ def record_of(rollover: Rollover, zone: tzinfo, changes: Sequence[Change] = ()) 
         cleared=rollover.cleared,
         swept=rollover.swept,
         spared=rollover.spared,
+        left=rollover.left,
         prompts=rollover.prompts,
         waiting_for=rollover.obstacle if rollover.phase is Phase.WAITING else None,
         error=rollover.error,

@@ -8,10 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from nezuban.state.store import Store
+from nezuban_supervisor.processes.sweep import Work
 from nezuban_supervisor.schedule import Schedule
 
 DAY = 86400.0
-_MOST_AHEAD = 27 * 3600.0  # a move west can put the last slot 26 hours ahead
+MOST_AHEAD = 27 * 3600.0  # a move west can put the last slot 26 hours ahead
 
 
 class Marks(Struct, kw_only=True):
@@ -31,6 +32,13 @@ class Marks(Struct, kw_only=True):
     deaths: int = 0  # quick ones, in a row
     revive_at: float = 0
     last_output: str = ""
+
+    limit_at: float = 0  # when the turn began that last met a usage limit
+    limited_until: float | None = None
+
+    # For each ladder of permissions that was lowered by hand: that level, and the one it left.
+    lowered: dict[str, tuple[str, str]] = {}  # replaced whole, and never changed
+    spared: tuple[Work, ...] = ()  # by any sweep, until they are found to have ended
 
     def follow(
         self, text: str, zone: tzinfo, schedule: Schedule | None, now: float, *, was: tzinfo | None
@@ -54,6 +62,10 @@ class Marks(Struct, kw_only=True):
     def is_paused(self, moment: float) -> bool:
         return self.paused or (self.paused_until is not None and moment <= self.paused_until)
 
+    def limited_for(self, now: float) -> float:
+        """The seconds until a usage limit is known to end."""
+        return max(0, (self.limited_until or 0) - now)
+
     def copy(self) -> "Marks":
         return msgspec.structs.replace(self, retries=list(self.retries))
 
@@ -65,7 +77,7 @@ class Marks(Struct, kw_only=True):
 
     def take_slot(self, schedule: Schedule | None, now: float) -> float | None:
         """The slot that is due, if any. However many have passed, they are one."""
-        if self.last_slot > now + _MOST_AHEAD:  # the clock was far ahead, and has been put right
+        if self.last_slot > now + MOST_AHEAD:  # the clock was far ahead, and has been put right
             self.last_slot = now
         slot = self.next_slot(schedule)
         if slot is None or slot > now:

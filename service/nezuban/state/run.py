@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from nezuban.activity.account import Activity
 from nezuban.activity.transitions import rewound
+from nezuban.state.routines import CutOff
 from nezuban_memory.files import write_atomic
 from nezuban_memory.ledger.messages import is_decision
 from nezuban_memory.masking import mask
@@ -18,6 +19,7 @@ from nezuban_memory.prompts.marks import FLUSH_PREFIX
 from nezuban_memory.saving.notes import says_nothing
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.processes.identity import ProcessId
+from nezuban_supervisor.processes.sweep import Work
 
 P = ParamSpec("P")
 _NOT_STORED = ("steady", "still_since", "resting", "left_in_box")
@@ -47,6 +49,11 @@ class Run(Struct, kw_only=True):
     in_doubt: dict[int, tuple[str, int]] = {}
     relayed: list[str] = []  # decisions that we typed for a sender who may not decide
 
+    owes_plan: bool = False  # it must be put in plan mode before it is given anything to do
+    # These two are found as it is stopped, and cannot be found again afterwards.
+    cut_off: CutOff | None = None
+    work: list[Work] = []
+
     @property
     def came_up(self) -> bool:
         return self.activity.came_up
@@ -57,12 +64,17 @@ class Run(Struct, kw_only=True):
 
     @property
     def turns(self) -> int:
-        """The person's turns, by the agent's signals and, before any came, by the pane."""
+        """The turns to save, by the agent's signals and, before any came, by the pane."""
         return self.signals.turns + self.activity.changes
 
     @property
     def has_unsaved(self) -> bool:
         return self.turns > self.activity.saved_turns
+
+    @property
+    def session_key(self) -> str:
+        """It changes at each restart, and when the session is cleared in place of one."""
+        return f"{self.marker} {self.cleared_by}"
 
     def apply(
         self,
@@ -89,7 +101,7 @@ class RunFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._stored = b""
-        self._mask = lru_cache(maxsize=8)(mask)  # a run is stored far more often than it changes
+        self._mask = lru_cache(maxsize=128)(mask)  # a run is stored far more often than it changes
 
     def read(self) -> Run | None:
         try:
@@ -119,6 +131,9 @@ class RunFile:
         fields["signals"] = replace(
             signals,
             prompt="",
+            held=signals.held.censored(self._mask),
+            calls={},
+            refused_note=None,
             unread=list(filter(is_decision, signals.unread)),
             our_prompt=signals.our_prompt if FLUSH_PREFIX in signals.our_prompt[:250] else "",
             our_reply=signals.our_reply if says_nothing(signals.our_reply) else "",

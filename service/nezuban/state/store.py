@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nezuban_memory.database import CorruptDatabaseError, explained, open_database
+from nezuban_memory.database import CorruptDatabaseError, explained, open_database, transaction
 
 MIGRATIONS = (
     """
@@ -51,6 +51,23 @@ MIGRATIONS = (
     ALTER TABLE queue ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE queue ADD COLUMN failure TEXT;
     """,
+    """
+    CREATE TABLE routines (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        resident TEXT NOT NULL,
+        state TEXT NOT NULL
+    );
+    CREATE TABLE routine_runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        resident TEXT NOT NULL,
+        routine INTEGER,
+        slot REAL NOT NULL,
+        open INTEGER NOT NULL,
+        state TEXT NOT NULL
+    );
+    CREATE INDEX routine_runs_by_routine ON routine_runs (resident, routine, id);
+    CREATE INDEX open_routine_runs ON routine_runs (resident) WHERE open;
+    """,
 )
 
 
@@ -66,6 +83,12 @@ class Store:
     def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         with self._lock, explained(self._path):
             return self._connection.execute(statement, values).fetchall()
+
+    def execute_together(self, *steps: tuple[str, Sequence[object]]) -> None:
+        """All of the statements take effect, or none."""
+        with self._lock, explained(self._path), transaction(self._connection):
+            for statement, values in steps:
+                self._connection.execute(statement, values)
 
     def empty_log(self) -> None:
         """SQLite's log keeps deleted rows. If another process is reading, it stays for now."""

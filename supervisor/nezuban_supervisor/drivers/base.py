@@ -6,13 +6,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import ClassVar
 
-from nezuban_supervisor.drivers.signals import Signals
+from nezuban_supervisor.drivers.signals import Origin, Signals
 from nezuban_supervisor.drivers.traits import Traits
 from nezuban_supervisor.errors import BadSettingError
 from nezuban_supervisor.screen.matching import visible
 from nezuban_supervisor.tmux.typist import Editor
 
+MODE = "mode"  # the ladder of permissions that an agent shows beside its box
+PLAN = "plan"
 _MENTION = re.compile(r"@(?=(\S{1,1000}))")
 
 
@@ -37,6 +40,13 @@ class Placement:
     background: tuple[Path, tuple[str, ...]] | None = None
     mcp_command: tuple[str, ...] | None = None
     is_ours: Callable[[str], bool]
+    is_routine: Callable[[str], bool] = lambda _: False
+
+    def origin_of(self, prompt: str) -> Origin:
+        """Who sent a prompt, as far as its text tells."""
+        if self.is_ours(prompt):
+            return Origin.NEZUBAN
+        return Origin.ROUTINE if self.is_routine(prompt) else Origin.PERSON
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +83,10 @@ class Driver:
     defaults = Traits()
     has_remote_control = False
     briefs_by_hooks = False
+    sees_git = False  # it tells its model the branch and the changed files
+    # Each way in which it can be permitted more or less, with the levels from least to most.
+    ladders: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    plan_command: str | None = None  # for an agent that cannot be started in plan mode
 
     def __init__(self, traits: Traits) -> None:
         self.traits = traits
@@ -116,6 +130,14 @@ class Driver:
         briefed = any(name.startswith("briefing") for name in used)
         delivery = Delivery.ARGUMENT if briefed else Delivery.PROMPT
         return Launch(argv=argv, delivery=delivery, environment=environment)
+
+    def stated_permissions(self, place: Placement) -> dict[str, str]:  # noqa: ARG002
+        """The levels that its command or its settings are known to start it with."""
+        return {}
+
+    def restricted(self, place: Placement, levels: Mapping[str, str]) -> tuple[str, ...]:  # noqa: ARG002
+        """Its command, changed to start it with these levels."""
+        return place.command
 
     def listen(self, place: Placement, signals: Signals, pid: int) -> None:
         """Add what the agent has signalled since the last call. It may be dead by now."""

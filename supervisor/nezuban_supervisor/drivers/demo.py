@@ -1,6 +1,7 @@
 """The driver of the built-in stand-in, which speaks Claude Code's hooks and transcript."""
 
 import sys
+from typing import ClassVar
 
 from msgspec.structs import replace
 
@@ -19,6 +20,8 @@ class DemoDriver(ClaudeDriver):
         command_prefixes=("/",),
         command_words=DEMO.command_words,
     )
+
+    ladders: ClassVar = {}
 
     def version(self, place: Placement) -> tuple[int, ...]:  # noqa: ARG002
         return (3,)

@@ -20,6 +20,10 @@ def table(value: object) -> Row:
     return value if isinstance(value, dict) else {}
 
 
+def tables(value: object) -> list[Row]:
+    return list(map(table, value)) if isinstance(value, list) else []
+
+
 def time_of(row: Row) -> float:
     try:
         return datetime.fromisoformat(row["timestamp"]).timestamp()

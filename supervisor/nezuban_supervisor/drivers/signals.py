@@ -4,15 +4,15 @@ import hashlib
 import re
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from nezuban_supervisor.drivers.holdings import Holdings
 from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.screen.matching import spelling
 from nezuban_supervisor.screen.rules import Cause, State
 
 _KEPT = 1000  # characters of a prompt or reply: enough to know it again
 _RECEIPTS = 20
-_SAME_TICK = 2.0
 _PASTE_TAG = re.compile(r"</?pasted_content[^<>]*>")
 
 
@@ -25,8 +25,20 @@ class Origin(StrEnum):
     """Who began a turn."""
 
     PERSON = "person"
-    NEZUBAN = "nezuban"
-    SCHEDULE = "schedule"  # a task that the agent set for itself
+    NEZUBAN = "nezuban"  # a flush or a briefing
+    ROUTINE = "routine"  # work that nezuban asks for: a routine, or to carry on
+    SCHEDULE = "schedule"  # a task that the agent set for itself has come due, or has ended
+    CONTINUATION = "continuation"  # the agent takes up what a usage limit cut off
+
+
+class Limit(Struct, kw_only=True):
+    """A usage limit that ended a turn. Its end is given as a time, or in `words`, or not at all."""
+
+    at: float
+    resets_at: float | None = None
+    words: str = ""
+    continues: bool = False  # the agent will take the turn up again by itself
+    cancelled: bool = False  # it would have, but the person said no
 
 
 class Receipt(Struct, kw_only=True):
@@ -42,6 +54,7 @@ class Receipt(Struct, kw_only=True):
     recorded: bool = False
     answered: bool = False  # its turn has ended
     rejected: bool = False  # a hook of the person's own kept it from the model
+    spoke_before: float = 0  # `Signals.spoke_at`, in case this proves not to be the person's
 
     @property
     def taken(self) -> bool:
@@ -64,11 +77,11 @@ class Signals(Struct, kw_only=True):
     prompts: int = 0
     prompt: str = ""
     receipts: list[Receipt] = []  # of the newest prompts
-    tick: tuple[str, float] = ("", 0)  # the digest and time of the newest scheduled prompt
     refusals: int = 0  # prompts that a hook blocked before there was any receipt
-    turns: int = 0  # prompts that were not ours
+    turns: int = 0  # prompts other than a flush or a briefing
     spoke_at: float = 0
-    unread: list[str] = []  # the heads of those prompts, until the service has read them
+    unread: list[str] = []  # the heads of the person's prompts, until the service has read them
+    limit: Limit | None = None
 
     ours: bool = False  # the newest prompt was ours
     our_prompt: str = ""
@@ -85,6 +98,14 @@ class Signals(Struct, kw_only=True):
     window: int | None = None
     link: str | None = None
 
+    background_since: dict[str, float] = {}  # for each background job, when it last was new work
+    held: Holdings = field(default_factory=Holdings)
+    calls: dict[str, tuple[str, dict[str, object]]] = {}  # those that will change what is held
+    refused_note: tuple[str, str] | None = None  # the path and text that it could not write
+    # For each of the driver's ladders: where the agent stands, and where a plain start puts it.
+    permissions: dict[str, str] = {}
+    granted: dict[str, str] = {}
+
     # How far the driver has read.
     offset: int = 0
     consumed: list[str] = []
@@ -98,50 +119,73 @@ class Signals(Struct, kw_only=True):
             self.offset = 0
             self.tokens = None
 
-    def prompted(self, text: str, at: float, *, ours: bool, by_hook: bool = False) -> None:
+    def prompted(
+        self,
+        text: str,
+        at: float,
+        *,
+        ours: bool = False,
+        by_hook: bool = False,
+        origin: Origin = Origin.PERSON,
+    ) -> None:
         """A hook fires before the agent has taken the prompt; a transcript's row comes after."""
+        origin = Origin.NEZUBAN if ours else origin
         receipt = Receipt(
             number=self.prompts + 1,
             digest=digest(text),
-            origin=Origin.NEZUBAN if ours else Origin.PERSON,
+            origin=origin,
             at=at,
             hooked=by_hook,
             recorded=not by_hook,
+            spoke_before=self.spoke_at,
         )
         self.receipts = [*self.receipts, receipt][-_RECEIPTS:]
-        self._mark_tick()
         if self.turn is not Turn.RUNNING:
             self.tools = []
-        self.turn, self.turn_at, self.ours = Turn.RUNNING, at, ours
+        self.turn, self.turn_at, self.ours = Turn.RUNNING, at, origin is Origin.NEZUBAN
         self.prompts += 1
         self.prompt = text[:_KEPT]
-        if ours:
+        if self.ours:
             self.our_prompt, self.our_turn, self.our_reply = self.prompt, Turn.RUNNING, ""
             self.moved_at = 0
         else:
             self.turns += 1
+            self.moved_at = at
+        if origin is Origin.PERSON:
             self.unread.append(self.prompt)
-            self.spoke_at = self.moved_at = at
+            self.spoke_at = at
 
-    def ticked(self, text: str, at: float) -> None:
-        """The agent's own schedule gave this prompt, whose hook is heard before or after."""
-        self.tick = (digest(text), at)
-        self._mark_tick()
+    def confirm(
+        self, text: str, *, by_hook: bool, origin: Origin = Origin.PERSON, since: float = 0
+    ) -> bool:
+        """Take this for the second report of a prompt, if one awaits it and was open `since`.
 
-    def _mark_tick(self) -> None:
-        for receipt in self.receipts:
-            if receipt.digest == self.tick[0] and abs(receipt.at - self.tick[1]) < _SAME_TICK:
-                receipt.origin = Origin.SCHEDULE
-
-    def confirm(self, text: str, *, by_hook: bool) -> bool:
-        """Take this for the second report of a prompt, if one awaits it."""
+        Only the row tells a prompt of the agent's own from the person's.
+        """
         wanted = digest(text)
         for receipt in reversed(self.receipts):
             awaits = not (receipt.hooked if by_hook else receipt.recorded)
-            if receipt.digest == wanted and awaits and not receipt.rejected:
+            is_recent = receipt.ended_at is None or receipt.ended_at >= since
+            if receipt.digest == wanted and awaits and is_recent and not receipt.rejected:
                 receipt.hooked = receipt.recorded = True
+                if receipt.origin is Origin.PERSON is not origin:
+                    self._disown(receipt, text, origin)
                 return True
         return False
+
+    def _disown(self, receipt: Receipt, text: str, origin: Origin) -> None:
+        receipt.origin = origin
+        if text[:_KEPT] in self.unread:
+            self.unread.remove(text[:_KEPT])
+        if self.spoke_at == receipt.at:
+            self.spoke_at = receipt.spoke_before
+        for later in self.receipts:
+            if later.spoke_before == receipt.at:
+                later.spoke_before = receipt.spoke_before
+
+    def permitted(self, ladder: str, level: str) -> None:
+        self.permissions[ladder] = level
+        self.granted.setdefault(ladder, level)
 
     def receipt_for(self, text: str, *, after: int = 0) -> Receipt | None:
         """The newest receipt for this text, other than those of the first `after` prompts."""
@@ -174,7 +218,7 @@ class Signals(Struct, kw_only=True):
         self.turn_at, self.spoke_at = min(self.turn_at, now), min(self.spoke_at, now)
         self.moved_at, self.background_at = min(self.moved_at, now), min(self.background_at, now)
         for receipt in self.receipts:
-            receipt.at = min(receipt.at, now)
+            receipt.at, receipt.spoke_before = min(receipt.at, now), min(receipt.spoke_before, now)
             receipt.ended_at = receipt.ended_at and min(receipt.ended_at, now)
 
     def moved(self, at: float) -> None:

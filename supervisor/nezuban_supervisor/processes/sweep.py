@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import signal
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import psutil
 from msgspec import Struct
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from nezuban_supervisor.errors import SupervisorError
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.processes import facts
+from nezuban_supervisor.processes.commands import command_of, is_wrapper
 from nezuban_supervisor.processes.identity import ProcessId, is_in_use
 
 RUN_VARIABLE = "NEZUBAN_RUN"
@@ -28,6 +29,13 @@ class Swept(Struct, frozen=True):
     spared: tuple[str, ...]
 
 
+class Work(Struct, frozen=True):
+    """A command that the agent started, and that still ran."""
+
+    process: ProcessId
+    command: str
+
+
 class _Entry(Struct, frozen=True):
     identity: ProcessId
     parent: int
@@ -36,20 +44,21 @@ class _Entry(Struct, frozen=True):
     name: str | None
 
 
-def stop_and_sweep(
+def stop_and_sweep(  # noqa: PLR0913 - all but two are keywords
     agent: ProcessId | None,
     marker: str,
     *,
     protected: Collection[int],
     spare: Collection[str],
     just_seen: bool,
+    on_found: Callable[[list[Work]], object] = lambda _: None,
 ) -> Swept:
     """End the agent, then its descendants, its session and whatever carries its run's marker.
 
     `protected` pids (the tmux server) and this process are never touched, nor reached
     through. `spare` holds glob patterns for a process's name or command line; what a spared
     process started is spared with it, and so is one whose command line cannot be read to tell.
-    `just_seen` says that the agent lived a moment ago.
+    `just_seen` says that the agent lived a moment ago. `on_found` hears of its work beforehand.
     """
     untouchable = {os.getpid(), *protected}
     known: set[ProcessId] = set()
@@ -58,7 +67,10 @@ def stop_and_sweep(
             raise SupervisorError(
                 f"cannot end the agent: its process ({agent.pid}) cannot be read. Try again."
             )
-        known = set(_family(_census(marker), {found or agent}, marker, untouchable))
+        family = _family(_census(marker), {found or agent}, marker, untouchable)
+        known = set(family)
+        # Those in its own session are its helpers, such as MCP servers, unless they outlive it.
+        on_found(_work_among([entry for entry in family.values() if entry.session != agent.pid]))
         _end([agent], AGENT_GRACE)
     elif not _has_left_a_trace(agent, marker):
         return Swept((), ())
@@ -71,6 +83,7 @@ def stop_and_sweep(
             if just_seen or any(e.marker == marker or e.identity in known for e in members):
                 known.update(entry.identity for entry in members)
         left = _family(census, known, marker, untouchable)
+        on_found(_work_among(left.values()))
         chosen = {key for key, entry in left.items() if _matches(entry, spare)}
         spared = _family(census, chosen, None, untouchable) if chosen else {}
         doomed = {key: _label(entry) for key, entry in left.items() if key not in spared}
@@ -81,6 +94,23 @@ def stop_and_sweep(
         _end(doomed, LEFTOVER_GRACE)
     names = ", ".join(doomed.values())
     raise SupervisorError(f"cannot end what the agent left: {names}. End them by hand.")
+
+
+def _work_among(entries: Collection[_Entry]) -> list[Work]:
+    """The topmost of each tree, below any shells that only wrap it."""
+    pids, parents = {e.identity.pid for e in entries}, {e.parent for e in entries}
+    telling = pids - {pid for pid in pids & parents if is_wrapper(pid)}
+    parent_of = {entry.identity.pid: entry.parent for entry in entries}
+
+    def ancestors(pid: int) -> Iterator[int]:
+        for _ in entries:  # a census is not one instant, so it may show a loop
+            yield (pid := parent_of.get(pid, 0))
+
+    return [
+        Work(entry.identity, command_of(entry.identity.pid))
+        for entry in sorted(entries, key=lambda entry: entry.identity.pid)
+        if entry.identity.pid in telling and telling.isdisjoint(ancestors(entry.identity.pid))
+    ]
 
 
 def _has_left_a_trace(agent: ProcessId | None, marker: str) -> bool:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from nezuban_supervisor.rollover.state import Reason
+from nezuban_supervisor.rollover.state import Left, Reason
 from nezuban_supervisor.screen.rules import Cause, State
 
 READY = frozenset({State.IDLE, State.DRAFT, State.ERROR})
@@ -56,6 +56,7 @@ class Sight(Struct, frozen=True, kw_only=True):
     away: float = math.inf  # seconds since that, or since their last key
     stalled: float = math.inf  # seconds since open work last moved; infinite if there is none
     still: float = math.inf  # seconds since the screen changed; with signals, since a draft did
+    limited_for: float = 0  # seconds until a usage limit is known to end
     # These three are about the flush prompt of the current attempt.
     turn: Turn = Turn.NONE
     note: Note = Note.ABSENT
@@ -86,6 +87,7 @@ class Stopped(Struct, frozen=True):
     swept: tuple[str, ...] = ()
     spared: tuple[str, ...] = ()
     strata: tuple[str, ...] = ()
+    left: Left = Left()
 
 
 class Started(Struct, frozen=True):

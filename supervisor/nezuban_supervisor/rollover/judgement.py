@@ -31,11 +31,16 @@ def obstacle_to_typing(sight: Sight) -> Reason | None:
 
 
 def obstacle(policy: Policy, sight: Sight) -> Reason | None:
-    """Why no flush may be asked for now."""
+    """Why the agent may not be disturbed now."""
     if sight.away < policy.quiet:
         return Reason.ACTIVE
     working = sight.stalled < policy.work_window
     return obstacle_to_typing(sight) or (Reason.BUSY if working else None)
+
+
+def obstacle_to_asking(policy: Policy, sight: Sight) -> Reason | None:
+    """Why no flush may be asked for now."""
+    return obstacle(policy, sight) or (Reason.USAGE_LIMIT if sight.limited_for else None)
 
 
 def is_protected(policy: Policy, sight: Sight) -> bool:

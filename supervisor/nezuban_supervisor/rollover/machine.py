@@ -126,12 +126,14 @@ def _wait(state: Rollover, sight: Sight) -> Rollover:
             return replace(state, verdict=Outcome.SKIPPED, phase=Phase.DONE)
         if policy.after is After.STOP and not sight.came_up:
             return replace(state, verdict=Outcome.NOTHING, phase=Phase.STOPPING)
-    obstacle = judgement.obstacle(policy, sight)
+    obstacle = judgement.obstacle_to_asking(policy, sight)
     starting = obstacle is Reason.UNKNOWN_SCREEN and not sight.came_up
     needs_person = obstacle not in {None, Reason.BUSY, Reason.ACTIVE} and not starting
     stuck_since = _since(state, state.stuck_since, holds=needs_person)
     state = replace(state, obstacle=obstacle, stuck_since=stuck_since, spoke_at=sight.spoke_at)
     overdue = state.elapsed >= policy.deadline or _lasted(state, stuck_since, policy.patience)
+    if obstacle is Reason.USAGE_LIMIT and state.elapsed + sight.limited_for > policy.deadline:
+        overdue = True
     failed = state.verdict is Outcome.UNCONFIRMED
     spent = state.prompts >= policy.prompts or (failed and not policy.by_clock)
     if overdue or (spent and not (policy.by_clock and obstacle is Reason.ACTIVE)):
@@ -284,7 +286,9 @@ def _stopped(state: Rollover, event: Stopped) -> Rollover:
     for stratum in event.strata:
         state = _with_stratum(state, stratum)
     phase = Phase.DONE if state.policy.after is After.STOP else Phase.STARTING
-    return replace(state, stopped=True, swept=event.swept, spared=event.spared, phase=phase)
+    return replace(
+        state, stopped=True, swept=event.swept, spared=event.spared, left=event.left, phase=phase
+    )
 
 
 def _started(state: Rollover, event: Started) -> Rollover:

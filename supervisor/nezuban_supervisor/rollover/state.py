@@ -60,10 +60,18 @@ class Reason(StrEnum):
     TIMEOUT = "timeout"
     DIED = "died"
     STORAGE = "storage"
+    USAGE_LIMIT = "usage_limit"
 
 
 NOT_SENT = frozenset(
-    {Reason.BUSY, Reason.BLOCKED, Reason.DRAFT, Reason.ACTIVE, Reason.UNKNOWN_SCREEN}
+    {
+        Reason.BUSY,
+        Reason.BLOCKED,
+        Reason.DRAFT,
+        Reason.ACTIVE,
+        Reason.UNKNOWN_SCREEN,
+        Reason.USAGE_LIMIT,
+    }
 )
 
 
@@ -111,6 +119,16 @@ class Step(Struct, frozen=True):
     at: float
 
 
+class Left(Struct, frozen=True, kw_only=True):
+    """What became of the work of an agent that was stopped."""
+
+    ended: tuple[str, ...] = ()  # command lines
+    spared: tuple[str, ...] = ()
+    taken_over: tuple[int, ...] = ()  # the routines that its scheduled tasks became
+    kept_modes: tuple[str, ...] = ()  # lowered by hand, and so given to the next agent
+    dropped_modes: tuple[str, ...] = ()  # raised by hand, and so not given
+
+
 class Rollover(Struct, frozen=True, kw_only=True):
     """Everything needed to report a rollover, or to take it up again."""
 
@@ -135,6 +153,7 @@ class Rollover(Struct, frozen=True, kw_only=True):
     strata: tuple[str, ...] = ()
     swept: tuple[str, ...] = ()
     spared: tuple[str, ...] = ()
+    left: Left = Left()
 
     attempts: int = 0
     prompts: int = 0

@@ -24,6 +24,8 @@ class Reading:
     detail: str = ""
     above: str = ""  # the text over the box
     inserting: bool = False  # a vi-like editor shows that it is in insert mode
+    mode: str | None = None  # the permission mode that is shown beside the box
+    explanation: str = ""  # with a cause, all of the region in which the rule found it
 
 
 def classify(rules: RuleSet, screen: Screen) -> Reading:
@@ -31,22 +33,36 @@ def classify(rules: RuleSet, screen: Screen) -> Reading:
     box = layout.box if layout else None
     regions = _regions(rules, screen, layout)
     footer = regions.get(Region.FOOTER, "")
+    frame = _frame(screen, layout) if layout and rules.modes else ""
     reading = partial(
         Reading,
         box=box,
         above=regions.get(Region.ABOVE, ""),
         inserting=bool(rules.insert_mode and rules.insert_mode.search(footer)),
+        mode=next((name for name, sign in rules.modes.items() if sign.search(frame)), None),
     )
     for rule in rules.rules:
         if rule.region in regions and _possible(rule, box):
             for pattern in rule.pattern:
                 if match := pattern.search(regions[rule.region]):
-                    return reading(rule.state, rule.name, rule.cause, detail=_line_of(match))
+                    return reading(
+                        rule.state,
+                        rule.name,
+                        rule.cause,
+                        detail=_line_of(match),
+                        explanation=match.string if rule.cause else "",
+                    )
     if box is None:
         return Reading(State.UNKNOWN, "no_box")
     if _empty(box):
         return reading(State.IDLE, "empty_box")
     return reading(State.DRAFT, "text_in_box")
+
+
+def _frame(screen: Screen, layout: Layout) -> str:
+    """What is drawn around the box, without the text in it."""
+    rows = screen.rows[len(layout.above) :]
+    return "\n".join(row for row in rows if row not in layout.box.rows)
 
 
 def _empty(box: Box) -> bool:

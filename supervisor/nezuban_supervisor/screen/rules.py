@@ -85,6 +85,7 @@ class RuleSet:
     ignore: tuple[re.Pattern[str], ...] = ()
     launch: dict[str, object] = field(default_factory=dict)
     insert_mode: re.Pattern[str] | None = None
+    modes: dict[str, re.Pattern[str]] = field(default_factory=dict)  # the first that fits counts
 
     def steady(self, screen: Screen) -> str:
         """The plain text, less the parts that tick by themselves."""
@@ -98,7 +99,8 @@ _Record = TypeVar("_Record", bound=Rule | BoxShape)
 _REQUIRED = {Rule: ("pattern", "state"), BoxShape: ("prompt",)}
 _MARKS = ("entry_start", "dialog_start", "insert_mode")
 _SHORT_RULES = (State.BUSY, State.BLOCKED, State.ERROR)
-_TOP_KEYS = ("prompt", "placeholder", *_SHORT_RULES, *_MARKS, "ignore", "boxes", "rules", "launch")
+_TABLES = ("boxes", "rules", "modes", "launch")
+_TOP_KEYS = ("prompt", "placeholder", *_SHORT_RULES, *_MARKS, "ignore", *_TABLES)
 
 
 def known_agents(folder: Path | None = None) -> list[str]:
@@ -140,8 +142,10 @@ def _overlay(base: RuleSet, layer: Table) -> RuleSet:
     rules = _merge(Rule, _on_top(short, base.rules), layer.named_tables("rules"))
     boxes = _on_top(_short_boxes(layer), base.boxes)
     marks: dict[str, Any] = {key: layer.pattern(key) for key in _MARKS if key in layer.values}
+    modes = Table(layer.table("modes"), layer.source, "[modes]")
     return replace(
         base,
+        modes={**base.modes, **{name: modes.pattern(name) for name in modes.values}},
         boxes=_merge(BoxShape, boxes, layer.named_tables("boxes")),
         rules=tuple(sorted(rules, key=lambda rule: -rule.rank)),
         ignore=base.ignore + (layer.patterns("ignore") if "ignore" in layer.values else ()),

@@ -126,6 +126,11 @@ class Pane:
         facts, raw = self._capture("-e")
         return facts, Screen(raw, facts.title, facts.width, facts.cursor)
 
+    def exited_cleanly(self) -> bool:
+        return (
+            self._server.run("display", "-p", "-t", self.id, "#{pane_dead_status}").strip() == "0"
+        )
+
     def history(self, lines: int) -> str:
         """The screen and what scrolled off it, as plain text."""
         _, text = self._capture("-J", "-S", f"-{lines}")

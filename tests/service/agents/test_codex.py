@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.service.agents.talk import SEARCH_COMMAND, ask, first_steps, given, tool_result
-from tests.support.site import until
+from tests.service.agents.talk import SEARCH_COMMAND, ask, first_steps, given, start, tool_result
+from tests.support.site import poll, until
 from tests.support.stubs.keywords import NOTE
 
 pytestmark = pytest.mark.agent
@@ -86,3 +86,18 @@ def test_outside_a_repository_the_first_step_is_a_sandbox_that_may_write(site, h
     assert site.json("flush-now", "--force", status=3)["reason"] == "no_note"
     assert first_steps(site) == []
     assert site.json("flush-now")["outcome"] == "saved"
+
+
+def test_a_sandbox_that_was_chosen_by_hand_is_kept(site, house):
+    stub = house("codex", "--yolo")
+    start(site)
+    site.talk("/permissions", command=True, then=None)
+    site.wait_to_see("1. Ask for approval")
+    until(
+        lambda: site.press("1") or poll(lambda: site.status()["state"] == "idle", 5), "the choice"
+    )
+    ask(site, stub, "carefully, now")
+
+    assert site.json("flush-now")["left"]["kept_modes"] == ["workspace-write"]
+
+    assert "`sandbox_mode` is `workspace-write`" in given(ask(site, stub, "good morning"))

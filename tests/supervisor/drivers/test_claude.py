@@ -9,13 +9,25 @@ from nezuban_supervisor.errors import BadSettingError
 from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.screen.rules import State
 
+SKILL = "<command-message>check</command-message>\n<command-name>/check</command-name>"
+
 
 @pytest.mark.parametrize("row_first", [False, True])
-def test_a_tick_of_its_own_schedule_is_told_from_the_same_words_of_the_person(place, row_first):
-    signals, hook = Signals(), {"hook_event_name": "UserPromptSubmit", "prompt": "check the kiln"}
+@pytest.mark.parametrize(
+    ("words", "written"),
+    [
+        ("check the kiln", "check the kiln"),
+        ("/check", SKILL),
+        ("/check the kiln", f"{SKILL}\n<command-args>the kiln</command-args>"),
+    ],
+)
+def test_a_tick_of_its_own_schedule_is_told_from_the_same_words_of_the_person(
+    place, row_first, words, written
+):
+    signals, hook = Signals(), {"hook_event_name": "UserPromptSubmit", "prompt": words}
     row = {
         "type": "user",
-        "message": {"role": "user", "content": "check the kiln"},
+        "message": {"role": "user", "content": written},
         "isMeta": True,
         "timestamp": "1970-01-01T00:01:00.000Z",
         "promptSource": "system",
@@ -32,6 +44,36 @@ def test_a_tick_of_its_own_schedule_is_told_from_the_same_words_of_the_person(pl
 
     turns = [(receipt.origin, receipt.ended_at) for receipt in signals.receipts]
     assert turns == [(Origin.PERSON, 31), (Origin.SCHEDULE, None)]
+    assert (signals.spoke_at, signals.unread) == (30, [words])
+
+
+def test_an_old_server_is_not_made_fresh_work_by_a_tick_or_by_its_short_job(place):
+    signals, seen = Signals(), []
+
+    for at, origin, jobs in [
+        (10, Origin.PERSON, ["server"]),
+        (20, Origin.SCHEDULE, ["server"]),
+        (30, Origin.SCHEDULE, ["server", "job"]),
+        (40, Origin.SCHEDULE, ["server"]),
+        (50, Origin.PERSON, ["server"]),
+    ]:
+        signals.prompted("go", at, origin=origin)
+        listed = [{"id": job, "command": job} for job in jobs]
+        hear_hook(place, signals, {"hook_event_name": "Stop", "background_tasks": listed}, at)
+        seen.append(signals.background_at)
+
+    assert seen == [10, 10, 30, 10, 50]
+
+
+def test_a_slot_that_has_ticked_is_no_longer_its_tasks_next(place):
+    signals = Signals()
+    listed = {"id": "t", "schedule": "0 9 * * *", "recurring": True, "next_fire_at": 60_000}
+    hear_hook(place, signals, {"hook_event_name": "Stop", "session_crons": [listed]}, 1)
+    assert signals.held.tasks["t"].next_at == 60
+
+    hear_prompt_row(place, signals, {"turnOrigin": "scheduled", "scheduledTaskId": "t"})
+
+    assert signals.held.tasks["t"].next_at is None
 
 
 def test_a_status_that_lags_behind_a_turns_end_is_no_background_work(tmp_path):

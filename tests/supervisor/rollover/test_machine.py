@@ -93,6 +93,23 @@ def test_a_plain_night():
     assert (night.state.restarted, night.state.briefed) == (True, True)
 
 
+LIMITED = Sight(state=State.ERROR, cause=Cause.USAGE_LIMIT)
+
+
+def test_a_night_waits_for_a_reset_within_its_deadline_and_spends_no_prompt_before_it():
+    night = Night(NIGHTLY).hold(replace(LIMITED, limited_for=3000), 3000)
+    assert (night.effects, night.state.obstacle) == ([], Reason.USAGE_LIMIT)
+
+    assert night.feed(LIMITED).effects == [SendPrompt("r-1.md")]
+
+
+def test_a_reset_beyond_the_deadline_is_not_waited_for():
+    night = Night(NIGHTLY).feed(replace(LIMITED, limited_for=7300))
+
+    assert (night.state.phase, night.state.reason) == (Phase.RESCUING, Reason.USAGE_LIMIT)
+    assert night.state.prompts == 0
+
+
 def test_quiet_counts_for_nothing_until_busy_was_seen():
     night = Night().asked().hold(IDLE, 60).feed(IDLE)
 

@@ -139,3 +139,11 @@ def test_the_rules_of_one_agent_never_find_another_ready(program):
         for frame in frames(program):
             if frame.agent != agent:
                 assert classify(rules, frame.screen).state not in {State.IDLE, State.ERROR}
+
+
+@pytest.mark.parametrize("program", [CLAUDE, OLD_CLAUDE, CODEX, GEMINI])
+def test_plan_mode_is_read_only_where_it_is_on(program):
+    modes = [(frame.name, reading.mode) for frame, reading in readings(program)]
+
+    assert all((mode == "plan") == (name == "plan_mode") for name, mode in modes)
+    assert "default" in dict(modes).values()

@@ -70,6 +70,13 @@ class AnthropicStub(Stub):
             exchange.do_GET()
 
     def _fail(self, exchange, prompt, options):
+        if self.is_limited:
+            limit = {"status": "rejected", "representative-claim": "five_hour"}
+            limit["reset"] = str(int(self.limited_until))
+            headers = {f"anthropic-ratelimit-unified-{key}": value for key, value in limit.items()}
+            error = {"type": "error", "error": {"type": "rate_limit_error", "message": "limit"}}
+            exchange.send_json(429, error, headers={**headers, "x-should-retry": "false"})
+            return True
         if "http" not in options:
             return False
         code, *limit = map(int, options["http"].split())

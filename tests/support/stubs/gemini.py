@@ -1,6 +1,7 @@
 """The Gemini API, for Gemini CLI and opencode. Besides keywords.py: BASH, opencode's `sleep 4`."""
 
 import json
+import time
 
 from tests.support.stubs.keywords import DRIP_GAP, DRIPS, KeywordStub, file_text, plain_reply
 
@@ -29,6 +30,8 @@ class GeminiStub(KeywordStub):
             word, argument = self.keyword(script)
             if not streamed:
                 exchange.send_json(200, _chunk(exchange, {"text": json.dumps(SIDE_ANSWER)}))
+            elif self.is_limited:
+                exchange.send_json(429, {"error": _quota_error(self.limited_until - time.time())})
             elif word == "E":
                 error = {"code": int(argument), "message": f"stub {argument}"}
                 status = STATUSES.get(argument, "INVALID_ARGUMENT")
@@ -41,6 +44,16 @@ class GeminiStub(KeywordStub):
                     else _reply(exchange, body, word, argument)
                 )
                 _send(exchange, last, end=True)
+
+
+def _quota_error(seconds):
+    kind = "type.googleapis.com/google.rpc."
+    cause = {"reason": "QUOTA_EXHAUSTED", "domain": "cloudcode-pa.googleapis.com"}
+    details = [
+        {"@type": f"{kind}ErrorInfo", **cause},
+        {"@type": f"{kind}RetryInfo", "retryDelay": f"{seconds:.0f}s"},
+    ]
+    return {"code": 429, "message": "No quota left.", "status": STATUSES["429"], "details": details}
 
 
 def _last_prompt(contents):

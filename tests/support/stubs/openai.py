@@ -21,9 +21,10 @@ class OpenAIStub(KeywordStub):
         side = bool((body.get("text") or {}).get("format"))
         with self.turn("side" if side else "main", prompt, results, body) as script:
             word, argument = self.keyword(script)
-            if word == "QUOTA":
+            if word == "QUOTA" or self.is_limited:
+                resets_at = int(self.limited_until or time.time() + 3600)
                 error = {"type": "usage_limit_reached", "message": "limit"}
-                exchange.send_json(429, {"error": {**error, "resets_at": int(time.time()) + 3600}})
+                exchange.send_json(429, {"error": {**error, "resets_at": resets_at}})
                 return
             if word == "E":
                 error = {"type": "stub_error", "message": f"stub {argument}"}

@@ -50,13 +50,15 @@ class Exchange(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             super().handle()
 
-    def send_json(self, code, payload, retry_after=None):
+    def send_json(self, code, payload, retry_after=None, headers=None):
         data = json.dumps(payload).encode()
         self.send_response(code)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(data)))
         if retry_after:
             self.send_header("retry-after", retry_after)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)
 
@@ -85,6 +87,7 @@ class Stub:
         self._scripts = dict(self.SCRIPTS)
         self._requests = []
         self._lock = threading.Lock()
+        self.limited_until = 0  # until then, every request meets a subscription's usage limit
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Exchange)
@@ -113,6 +116,10 @@ class Stub:
         """The requests of one kind so far, or of all if None, oldest first."""
         with self._lock:
             return [request for request in self._requests if kind in {None, request.kind}]
+
+    @property
+    def is_limited(self):
+        return time.time() < self.limited_until
 
     def serve(self, exchange, path, body):
         raise NotImplementedError

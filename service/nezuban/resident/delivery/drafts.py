@@ -6,7 +6,7 @@ from nezuban.activity import transitions
 from nezuban.resident.resident import Resident
 from nezuban_memory.files import read_text, write_new
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.prompts.marks import is_ours
+from nezuban_memory.prompts.marks import is_automatic, is_ours
 from nezuban_supervisor.screen.matching import outline, squeeze, without
 from nezuban_supervisor.screen.rules import State
 
@@ -26,7 +26,7 @@ def hold(resident: Resident, text: str) -> None:
     typed = resident.current.activity.typed
     if text == resident.current.activity.stranded:
         return
-    ours = is_ours(typed) or outline(typed) == outline(text)
+    ours = is_ours(typed) or is_automatic(typed) or outline(typed) == outline(text)
     draft = without(text, typed) if ours else text
     if draft.strip() and not any(_holds(read_text(path), draft) for path in held(resident)):
         write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", _HELD, draft)

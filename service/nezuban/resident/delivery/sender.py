@@ -29,8 +29,10 @@ class PromptSender:
         self._resident = resident
         self._watcher = watcher
 
-    def submit(self, text: str, *, ours: bool, proved: bool = False) -> Sent | NotSent:
-        """A person's message is always proved. A flush is proved by its rollover."""
+    def submit(
+        self, text: str, *, ours: bool, proved: bool = False, routine: bool = False
+    ) -> Sent | NotSent:
+        """A person's message and a routine are always proved. A flush is proved by its rollover."""
         resident, sight = self._resident, self._watcher.look()
         if reason := obstacle_to_typing(sight) if sight.alive else Reason.DIED:
             return NotSent(reason)
@@ -41,7 +43,7 @@ class PromptSender:
         with self._room_for(text):
             if sight.state is State.DRAFT and not drafts.lift(resident, own=self.left_in_box):
                 return NotSent(Reason.DRAFT)
-            return self._type(text, ours=ours, proved=proved or not ours)
+            return self._type(text, ours=ours, proved=proved or not ours, routine=routine)
 
     @contextmanager
     def _room_for(self, text: str) -> Iterator[None]:
@@ -58,7 +60,7 @@ class PromptSender:
                 poll(lambda: (now := resident.typist.read()) != before and now.box, 1, every=0.2)
             yield
 
-    def _type(self, text: str, *, ours: bool, proved: bool) -> Sent | NotSent:
+    def _type(self, text: str, *, ours: bool, proved: bool, routine: bool) -> Sent | NotSent:
         resident, run, typist = self._resident, self._resident.current, self._resident.typist
         proof = Proof(resident, self._watcher, text)
         counted = not (ours or run.signals.heard)
@@ -81,7 +83,11 @@ class PromptSender:
             run.apply(transitions.forgot_paste)
         if counted and run.signals.heard:
             run.apply(transitions.uncounted_paste)
-        run.apply(transitions.sent_prompt if ours else transitions.sent_message, resident.clock())
+        if routine:
+            run.apply(transitions.sent_routine, resident.clock(), heard=run.signals.heard)
+        else:
+            sent = transitions.sent_prompt if ours else transitions.sent_message
+            run.apply(sent, resident.clock())
         return Sent()
 
     def _not_taken(self, typist: Typist, typed: Typed, proof: Proof) -> NotSent:

@@ -4,12 +4,14 @@ import json
 import re
 import shutil
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import ClassVar
 
 from nezuban_common.agents.known import CLAUDE
 from nezuban_supervisor.drivers import spool, tail
-from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
+from nezuban_supervisor.drivers.base import MODE, PLAN, Delivery, Driver, Launch, Opening, Placement
 from nezuban_supervisor.drivers.claude import listening
 from nezuban_supervisor.drivers.claude.keybindings import read_keyboard
 from nezuban_supervisor.drivers.claude.settings import (
@@ -18,11 +20,13 @@ from nezuban_supervisor.drivers.claude.settings import (
     settings,
     take_settings,
 )
+from nezuban_supervisor.drivers.options import values_of, without_options
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.drivers.traits import Traits
 from nezuban_supervisor.tmux.keyboard import Keyboard
 from nezuban_supervisor.tmux.typist import Editor
 
+_SKIP_PERMISSIONS = "--dangerously-skip-permissions"
 _STOP_FAILURE_SINCE = (2, 1, 78)
 _KEY_BINDINGS_SINCE = (2, 1, 18)
 _PLAIN_HASH_SINCE = (2, 0, 76)  # the oldest that was seen to take a leading # or & for text
@@ -40,6 +44,10 @@ class ClaudeDriver(Driver):
     )
     has_remote_control = True
     briefs_by_hooks = True
+    sees_git = True
+    ladders: ClassVar = {
+        MODE: (PLAN, "dontAsk", "default", "acceptEdits", "auto", "bypassPermissions")
+    }
 
     def __init__(self, traits: Traits) -> None:
         super().__init__(traits)
@@ -72,6 +80,21 @@ class ClaudeDriver(Driver):
         return Launch(
             argv=tuple(argv), delivery=Delivery.HOOK, environment=self.traits.env, files=written
         )
+
+    def stated_permissions(self, place: Placement) -> dict[str, str]:
+        if _SKIP_PERMISSIONS in place.command:
+            return {MODE: "bypassPermissions"}
+        modes = values_of(place.command, "--permission-mode")
+        return {MODE: listening.mode_named(modes[-1])} if modes else {}
+
+    def restricted(self, place: Placement, levels: Mapping[str, str]) -> tuple[str, ...]:
+        command = without_options(
+            place.command, flags=[_SKIP_PERMISSIONS], valued=["--permission-mode"]
+        )
+        # The person can then still choose that mode by hand, as they could before.
+        skips = self.stated_permissions(place).get(MODE) == "bypassPermissions"
+        offer = ["--allow-dangerously-skip-permissions"] if skips else []
+        return (*command, *offer, "--permission-mode", levels[MODE])
 
     def version(self, place: Placement) -> tuple[int, ...]:
         """Asked once per build of the program; empty if it does not say."""
@@ -118,6 +141,7 @@ class ClaudeDriver(Driver):
         for row in tail.new_rows(signals):
             listening.hear_prompt_row(place, signals, row)
             listening.hear_row(signals, row)
+            listening.hear_holdings(signals, row)
         status = listening.hear_status(place, signals, pid)
         listening.hear_subagents(signals)
         bridge = status.get("bridgeSessionId")

@@ -5,10 +5,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from nezuban_supervisor.drivers.base import Placement
+from nezuban_supervisor.drivers.base import MODE, Placement
+from nezuban_supervisor.drivers.claude import holding
 from nezuban_supervisor.drivers.claude.settings import config_folder
-from nezuban_supervisor.drivers.rows import Row, parse, table, time_of
-from nezuban_supervisor.drivers.signals import Signals
+from nezuban_supervisor.drivers.rows import Row, parse, table, tables, time_of
+from nezuban_supervisor.drivers.signals import Limit, Origin, Signals
 from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.screen.rules import Cause, State
 
@@ -17,6 +18,12 @@ _CAUSES = {
     "rate_limit": Cause.USAGE_LIMIT,
     "billing_error": Cause.USAGE_LIMIT,
 }
+_ORIGINS = {
+    "scheduled": Origin.SCHEDULE,
+    "task_notification": Origin.SCHEDULE,
+    "auto_continuation": Origin.CONTINUATION,
+}
+_HOLDING_TOOLS = frozenset({"CronCreate", "CronDelete", "TodoWrite", "TaskCreate", "TaskUpdate"})
 _STATUSES = {"busy": State.BUSY, "waiting": State.BLOCKED, "idle": State.IDLE, "shell": State.IDLE}
 _STATUS_LAG = 2.0  # at either end of a turn, the status file and the hooks disagree for a moment
 _REJECTED = "UserPromptSubmit operation blocked"
@@ -24,6 +31,7 @@ _STOPPED = "Operation stopped by hook"
 _NOT_TYPED = re.compile(
     r"<(?:command-|local-command-|bash-|task-notification|system-reminder)|\[Request interrupted"
 )
+_COMMAND_PARTS = re.compile(r"<command-(?:name|args)>(.*?)</command-(?:name|args)>", re.DOTALL)
 _UNANNOUNCED = 20.0  # a session that no hook has reported by now never will be
 _TOKEN_FIELDS = (
     "input_tokens",
@@ -38,21 +46,31 @@ def hear_hook(place: Placement, signals: Signals, event: Row, at: float) -> None
         return
     signals.in_session(str(event.get("session_id", "")), event.get("transcript_path"))
     signals.window = table(event.get("context_window")).get("context_window_size", signals.window)
+    signals.held.folder = str(event.get("cwd") or signals.held.folder)
+    if mode := event.get("permission_mode"):
+        signals.permitted(MODE, mode_named(str(mode)))
     match event.get("hook_event_name"):
         case "SessionStart":
             signals.briefings += 1
             signals.began_at = at
             if event.get("source") == "clear":
                 signals.turn, signals.cause = Turn.NONE, None
+                signals.held.todos = {}
         case "UserPromptSubmit":
             prompt = str(event.get("prompt", ""))
             # Its row can be read first, but is never written much earlier.
             if at - signals.turn_at > _STATUS_LAG or not signals.confirm(prompt, by_hook=True):
-                signals.prompted(prompt, at, ours=place.is_ours(prompt), by_hook=True)
+                notified = prompt.startswith("<task-notification>")
+                origin = Origin.SCHEDULE if notified else place.origin_of(prompt)
+                signals.prompted(prompt, at, origin=origin, by_hook=True)
         case "Stop":
             _hear_stop(signals, event, at)
         case "StopFailure":
             signals.ended(Turn.API_ERROR, _CAUSES.get(str(event.get("error"))), at=at)
+
+
+def mode_named(name: str) -> str:
+    return "default" if name == "manual" else name
 
 
 def _hear_stop(signals: Signals, event: Row, at: float) -> None:
@@ -60,10 +78,15 @@ def _hear_stop(signals: Signals, event: Row, at: float) -> None:
         signals.ended(Turn.DONE, at=at)
     if reply := event.get("last_assistant_message"):
         signals.replied(str(reply))
-    if not event.get("background_tasks"):
-        signals.background_at = 0
-    elif not signals.ours:  # or each flush would make an old dev server fresh work
-        signals.background_at = at
+    holding.hear_stop(signals.held, event, at)
+    # Or each flush and each tick would make an old dev server fresh work.
+    by_person = not signals.receipts or signals.receipts[-1].origin is Origin.PERSON
+    known = {} if by_person else signals.background_since
+    new = signals.background_at if signals.ours else at
+    signals.background_since = {
+        job: min(at, known.get(job, new)) for job in signals.held.background
+    }
+    signals.background_at = max(signals.background_since.values(), default=0)
 
 
 def hear_prompt_row(place: Placement, signals: Signals, row: Row) -> None:
@@ -71,19 +94,31 @@ def hear_prompt_row(place: Placement, signals: Signals, row: Row) -> None:
     at = time_of(row)
     if row.get("isSidechain") or at < signals.began_at:
         return
-    notice = str(row.get("content")) if row.get("type") == "system" else ""
-    if notice.startswith(_REJECTED):
-        signals.rejected()
-    elif notice.startswith(_STOPPED):
-        signals.stopped()
-    elif (prompt := _prompt_of(row)) and not signals.confirm(prompt, by_hook=False):
+    if row.get("type") == "system":
+        _hear_notice(signals, str(row.get("content")))
+    elif origin := _ORIGINS.get(str(row.get("turnOrigin"))):  # its hook looks like the person's
+        holding.hear_tick(signals.held, row)
+        prompt = _as_typed(_text_of(row))
+        hooked = signals.confirm(prompt, by_hook=False, origin=origin, since=at - _STATUS_LAG)
+        if not hooked and at > signals.turn_at:
+            signals.prompted(prompt, at, origin=origin)
+    elif (prompt := _prompt_of(row)) and not signals.confirm(_as_typed(prompt), by_hook=False):
         is_new = at > signals.turn_at if signals.turn_at else bool(signals.began_at)
         if prompt.startswith(_STOPPED):  # 2.0 writes it as the person's
             signals.stopped()
         elif is_new and not _NOT_TYPED.match(prompt):
-            signals.prompted(prompt, at, ours=place.is_ours(prompt))
-    if row.get("turnOrigin") == "scheduled":  # its hook looks like the person's
-        signals.ticked(_text_of(row), at)
+            signals.prompted(prompt, at, origin=place.origin_of(prompt))
+
+
+def _hear_notice(signals: Signals, notice: str) -> None:
+    if notice.startswith(_REJECTED):
+        signals.rejected()
+    elif notice.startswith(_STOPPED):
+        signals.stopped()
+    elif signals.limit and notice.startswith("Usage limit reached"):
+        signals.limit.continues = "continue automatically" in notice
+    elif signals.limit and notice.startswith("Automatic continue cancelled"):
+        signals.limit.continues, signals.limit.cancelled = False, True
 
 
 def _prompt_of(row: Row) -> str:
@@ -93,6 +128,11 @@ def _prompt_of(row: Row) -> str:
         return _text_in(attachment.get("prompt"))
     typed = row.get("type") == "user" and not (row.get("isMeta") or row.get("isCompactSummary"))
     return _text_of(row) if typed else ""
+
+
+def _as_typed(prompt: str) -> str:
+    """A skill's row is markup, and its hook has the words that ran it."""
+    return " ".join(_COMMAND_PARTS.findall(prompt)) if prompt.startswith("<command-") else prompt
 
 
 def _text_of(row: Row) -> str:
@@ -120,10 +160,33 @@ def hear_row(signals: Signals, row: Row) -> None:
         return
     if row.get("isApiErrorMessage"):
         signals.ended(Turn.API_ERROR, _CAUSES.get(str(row.get("error"))), at=at)
+        if signals.cause is Cause.USAGE_LIMIT:
+            _hear_limit(signals, row, at)
         return
     content = message.get("content")
     for block in map(table, content if isinstance(content, list) else []):
         _hear_block(signals, row["type"], block, at)
+
+
+def _hear_limit(signals: Signals, row: Row, at: float) -> None:
+    resets_at = table(row.get("quotaLimits")).get("resetsAt")
+    known = resets_at if isinstance(resets_at, int | float) else None
+    # A tick that meets the same limit leaves the wait of an earlier turn as it is.
+    continues = bool(signals.limit and signals.limit.continues and signals.limit.resets_at == known)
+    signals.limit = Limit(at=at, resets_at=known, words=_text_of(row)[:200], continues=continues)
+
+
+def hear_holdings(signals: Signals, row: Row) -> None:
+    if row.get("isSidechain") or (at := time_of(row)) < signals.began_at:
+        return
+    signals.held.folder = str(row.get("cwd") or signals.held.folder)
+    for block in tables(table(row.get("message")).get("content")):
+        if block.get("type") == "tool_use" and str(block.get("name")) in _HOLDING_TOOLS:
+            signals.calls[str(block.get("id"))] = (block["name"], table(block.get("input")))
+            continue
+        call = signals.calls.pop(str(block.get("tool_use_id")), None)
+        if call and not block.get("is_error"):
+            holding.hear_result(signals.held, *call, table(row.get("toolUseResult")), at)
 
 
 def _hear_block(signals: Signals, speaker: str, block: Row, at: float) -> None:

@@ -1,19 +1,23 @@
 """Launches Codex with overrides that last for one run, and follows its rollout."""
 
 import json
+from collections.abc import Mapping
+from typing import ClassVar
 
 from nezuban_common.agents.known import CODEX
 from nezuban_supervisor.drivers import tail
-from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
+from nezuban_supervisor.drivers.base import MODE, PLAN, Delivery, Driver, Launch, Opening, Placement
 from nezuban_supervisor.drivers.codex.config import CodexConfig, codex_home
-from nezuban_supervisor.drivers.codex.listening import hear_row
+from nezuban_supervisor.drivers.codex.listening import ACCESS, hear_row
 from nezuban_supervisor.drivers.codex.rollout_finder import RolloutFinder
-from nezuban_supervisor.drivers.options import values_of
+from nezuban_supervisor.drivers.options import values_of, without_options
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.drivers.start_record import read_start, start_file
 from nezuban_supervisor.drivers.traits import Traits
 from nezuban_supervisor.processes.sweep import RUN_VARIABLE
 from nezuban_supervisor.tmux.typist import Editor
+
+_UNSANDBOXED = ("--dangerously-bypass-approvals-and-sandbox", "--yolo")
 
 
 class CodexDriver(Driver):
@@ -27,6 +31,11 @@ class CodexDriver(Driver):
         clear="/new",
         command_words=CODEX.command_words,
     )
+    ladders: ClassVar = {
+        MODE: (PLAN, "default"),
+        ACCESS: ("read-only", "workspace-write", "approve-for-me", "danger-full-access"),
+    }
+    plan_command = "/plan"
 
     def __init__(self, traits: Traits) -> None:
         super().__init__(traits)
@@ -47,6 +56,30 @@ class CodexDriver(Driver):
             environment=plain.environment,
             files=start_file(place),
         )
+
+    def stated_permissions(self, place: Placement) -> dict[str, str]:
+        config = CodexConfig(place)
+        access = _sandbox(place, config)
+        if set(_UNSANDBOXED) & set(place.command):
+            access = "danger-full-access"
+        elif "--approve-for-me" in place.command:
+            access = "approve-for-me"
+        elif config.get("approvals_reviewer") or access not in self.ladders[ACCESS]:
+            return {MODE: "default"}  # its rollout will tell
+        return {MODE: "default", ACCESS: access}
+
+    def restricted(self, place: Placement, levels: Mapping[str, str]) -> tuple[str, ...]:
+        if ACCESS not in levels:
+            return place.command
+        command = without_options(
+            place.command,
+            flags=(*_UNSANDBOXED, "--approve-for-me"),
+            valued=("-s", "--sandbox", "-a", "--ask-for-approval"),
+        )
+        if levels[ACCESS] == "approve-for-me":
+            return (*command, "--approve-for-me")
+        asking = ("-a", "on-request", "-c", 'approvals_reviewer="user"')
+        return (*command, "--sandbox", levels[ACCESS], *asking)
 
     def listen(self, place: Placement, signals: Signals, pid: int) -> None:
         _read_on(place, signals)
@@ -71,10 +104,7 @@ class CodexDriver(Driver):
                 f"Run `nezuban attach {place.name}` and answer Codex's question whether to trust "
                 f"{place.folder}. It writes a note unasked only from a folder that it trusts."
             )
-        profile = _profile(place, config)
-        modes = [config.get("sandbox_mode"), *values_of(place.command, "-s", "--sandbox")]
-        may_write = config.trust == "trusted" or config.asks_for_trust
-        mode = profile or modes[-1] or ("workspace-write" if may_write else "read-only")
+        profile, mode = _profile(place, config), _sandbox(place, config)
         if profile and not profile.startswith(":"):  # one of the person's own
             if config.get("permissions", profile, "filesystem", str(place.inbox)) != "write":
                 steps.append(
@@ -101,6 +131,14 @@ def _profile(place: Placement, config: CodexConfig) -> str | None:
     """The permission profile, unless the command names a sandbox in its place."""
     name = config.get("default_permissions")
     return str(name) if name and not values_of(place.command, "-s", "--sandbox") else None
+
+
+def _sandbox(place: Placement, config: CodexConfig) -> str:
+    """The name of the profile or of the sandbox that it starts with."""
+    modes = [config.get("sandbox_mode"), *values_of(place.command, "-s", "--sandbox")]
+    may_write = config.trust == "trusted" or config.asks_for_trust
+    usual = "workspace-write" if may_write else "read-only"
+    return str(_profile(place, config) or modes[-1] or usual)
 
 
 def _overrides(place: Placement, config: CodexConfig, briefing: str) -> dict[str, object]:

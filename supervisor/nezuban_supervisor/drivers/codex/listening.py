@@ -1,11 +1,12 @@
 """Turns the rows of a Codex rollout into signals."""
 
 from nezuban_supervisor.drivers.base import Placement
-from nezuban_supervisor.drivers.rows import Row, table, time_of
-from nezuban_supervisor.drivers.signals import Signals
+from nezuban_supervisor.drivers.rows import Row, parse, table, tables, time_of
+from nezuban_supervisor.drivers.signals import Limit, Signals
 from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.screen.rules import Cause
 
+ACCESS = "access"
 _CAUSES: dict[object, Cause] = {
     "unauthorized": Cause.LOGIN,
     401: Cause.LOGIN,
@@ -19,6 +20,8 @@ def hear_row(place: Placement, signals: Signals, row: Row, since: float) -> None
     payload, at = table(row.get("payload")), time_of(row)
     if row.get("type") == "turn_context":
         signals.model = str(payload.get("model"))
+        if at >= since:
+            _hear_settings(signals, payload)
     elif payload.get("type") == "token_count":
         _hear_tokens(signals, table(payload.get("info")))
     elif at < max(since, signals.turn_at):
@@ -27,6 +30,19 @@ def hear_row(place: Placement, signals: Signals, row: Row, since: float) -> None
         _hear_item(signals, payload, at)
     elif row.get("type") == "event_msg":
         _hear_event(place, signals, payload, at)
+
+
+def _hear_settings(signals: Signals, settings: Row) -> None:
+    signals.held.folder = str(settings.get("cwd") or signals.held.folder)
+    profile = table(settings.get("permission_profile"))
+    entries = tables(table(profile.get("file_system")).get("entries"))
+    if profile.get("type") == "disabled":
+        signals.permitted(ACCESS, "danger-full-access")
+    elif any(entry.get("access") == "write" for entry in entries):
+        reviewed = settings.get("approvals_reviewer") not in {None, "user"}
+        signals.permitted(ACCESS, "approve-for-me" if reviewed else "workspace-write")
+    elif entries:
+        signals.permitted(ACCESS, "read-only")
 
 
 def _hear_tokens(signals: Signals, info: Row) -> None:
@@ -45,6 +61,8 @@ def _hear_item(signals: Signals, item: Row, at: float) -> None:
         signals.tools = [tool for tool in signals.tools if tool != call]
     elif kind.endswith("_call") and call:
         signals.tools.append(str(call))
+        if item.get("name") == "update_plan":
+            signals.held.set_todos(table(parse(str(item.get("arguments")))).get("plan"), "step")
 
 
 def _hear_event(place: Placement, signals: Signals, event: Row, at: float) -> None:
@@ -55,9 +73,14 @@ def _hear_event(place: Placement, signals: Signals, event: Row, at: float) -> No
             content = item.get("content")
             parts = map(table, content if isinstance(content, list) else [])
             prompt = "".join(str(part.get("text", "")) for part in parts)
-            signals.prompted(prompt, at, ours=place.is_ours(prompt))
+            signals.prompted(prompt, at, origin=place.origin_of(prompt))
         case "task_complete" if event.get("error"):
-            signals.ended(Turn.API_ERROR, _cause(table(event["error"])), at=at)
+            error = table(event["error"])
+            signals.ended(Turn.API_ERROR, _cause(error), at=at)
+            if signals.cause is Cause.USAGE_LIMIT:
+                signals.limit = Limit(at=at, words=str(error.get("message"))[:400])
+        case "thread_settings_applied":
+            _hear_settings(signals, table(event.get("thread_settings")))
         case "task_complete":
             signals.replied(str(event.get("last_agent_message") or ""))
             signals.ended(Turn.DONE, at=at)

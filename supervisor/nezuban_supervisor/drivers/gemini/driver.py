@@ -10,17 +10,19 @@ import shlex
 import shutil
 import time
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
+from typing import ClassVar
 
 from nezuban_common.agents.known import GEMINI
 from nezuban_supervisor.drivers import tail
-from nezuban_supervisor.drivers.base import Delivery, Driver, Launch, Opening, Placement
+from nezuban_supervisor.drivers.base import MODE, PLAN, Delivery, Driver, Launch, Opening, Placement
 from nezuban_supervisor.drivers.gemini.chat_finder import ChatFinder
 from nezuban_supervisor.drivers.gemini.config import GeminiConfig, gemini_home, read_keyboard
 from nezuban_supervisor.drivers.gemini.listening import hear_row, without_replays
 from nezuban_supervisor.drivers.gemini.mentions import escape_mentions
 from nezuban_supervisor.drivers.gemini.policy import policy
-from nezuban_supervisor.drivers.options import values_of
+from nezuban_supervisor.drivers.options import values_of, without_options
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.drivers.start_record import read_start, start_file
 from nezuban_supervisor.drivers.traits import Traits
@@ -29,6 +31,7 @@ from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux.typist import Editor
 
 _LOADS_WITHIN = 60.0
+_YOLO = ("-y", "--yolo")
 _SESSION_OPTIONS = ("-r", "--resume", "--session-id", "--session-file")
 
 
@@ -41,6 +44,7 @@ class GeminiDriver(Driver):
         multiline=True,
         command_words=GEMINI.command_words,
     )
+    ladders: ClassVar = {MODE: (PLAN, "default", "auto_edit", "yolo")}
 
     def __init__(self, traits: Traits) -> None:
         super().__init__(traits)
@@ -81,6 +85,16 @@ class GeminiDriver(Driver):
                 **start_file(place, session, reopens=bool(opening.resume)),
             },
         )
+
+    def stated_permissions(self, place: Placement) -> dict[str, str]:
+        if set(_YOLO) & set(place.command):
+            return {MODE: "yolo"}
+        modes = values_of(place.command, "--approval-mode")
+        return {MODE: modes[-1]} if modes else {}
+
+    def restricted(self, place: Placement, levels: Mapping[str, str]) -> tuple[str, ...]:
+        command = without_options(place.command, flags=_YOLO, valued=["--approval-mode"])
+        return (*command, "--approval-mode", levels[MODE])
 
     def listen(self, place: Placement, signals: Signals, pid: int) -> None:  # noqa: ARG002
         start = read_start(place)

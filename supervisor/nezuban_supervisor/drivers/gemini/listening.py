@@ -11,7 +11,7 @@ from nezuban_common.agents.context_window import window_of_model
 from nezuban_common.agents.known import GEMINI
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.rows import Row, table, time_of
-from nezuban_supervisor.drivers.signals import Signals
+from nezuban_supervisor.drivers.signals import Limit, Signals
 from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.screen.rules import Cause
 
@@ -23,6 +23,7 @@ _CAUSES = {
     Cause.LOGIN: re.compile(r'"code":\s*401|UNAUTHENTICATED|API key not valid'),
     Cause.USAGE_LIMIT: re.compile(r'"code":\s*429|RESOURCE_EXHAUSTED|[Qq]uota'),
 }
+_PLAN_ONLY = "Access denied: plan path"  # no policy lets it write elsewhere in plan mode
 _AT_ONCE = 0.02  # a later stop comes from a hook that runs after the model
 _FINISHED = frozenset({"success", "error", "cancelled"})
 
@@ -71,7 +72,7 @@ def hear_row(place: Placement, signals: Signals, row: Row, since: float) -> None
         return
     if prompt := prompt_of(row):
         if at > signals.turn_at:
-            signals.prompted(prompt, at, ours=place.is_ours(prompt))
+            signals.prompted(prompt, at, origin=place.origin_of(prompt))
     elif kind == "user":  # a tool's result
         signals.moved(at)
     elif kind == "gemini":
@@ -79,6 +80,8 @@ def hear_row(place: Placement, signals: Signals, row: Row, since: float) -> None
     elif kind == "error" and text.startswith("[API Error"):
         cause = next((cause for cause, words in _CAUSES.items() if words.search(text)), None)
         signals.ended(Turn.API_ERROR, cause, at=at)
+        if cause is Cause.USAGE_LIMIT:
+            signals.limit = Limit(at=at)
     elif kind in {"info", "warning"}:
         _hear_notice(signals, text, at)
 
@@ -104,3 +107,9 @@ def _hear_reply(signals: Signals, row: Row, at: float) -> None:
         signals.ended(Turn.RUNNING)
     open_calls = (call for call in map(table, calls) if str(call.get("status")) not in _FINISHED)
     signals.tools = [str(call.get("id")) for call in open_calls]
+    for call in map(table, calls):
+        given = table(call.get("args"))
+        if call.get("name") == "write_todos" and call.get("status") == "success":
+            signals.held.set_todos(given.get("todos"), "description")
+        elif call.get("name") == "write_file" and _PLAN_ONLY in str(call.get("resultDisplay")):
+            signals.refused_note = (str(given.get("file_path")), str(given.get("content", "")))

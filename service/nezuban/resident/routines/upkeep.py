@@ -1,0 +1,22 @@
+"""What a resident's loop does for its routines at each look, and when it must next wake."""
+
+from nezuban.resident.resident import Resident
+from nezuban.resident.routines import carry_on, outcomes, slots, takeover
+from nezuban_supervisor.rollover.events import Sight
+
+
+def review(resident: Resident, sight: Sight) -> None:
+    """Call with the sight of a living agent, before anything is typed."""
+    outcomes.follow(resident, sight.cause)
+    takeover.hand_back(resident)
+    slots.take_slots(resident)
+    carry_on.review(resident, sight)
+
+
+def wake_at(resident: Resident) -> float | None:
+    """The next slot, or the next moment at which a prompt that waits for a limit may go."""
+    waiting, now = resident.routines.waiting, resident.clock()
+    ends = [carry_on.due_at(resident, run.cut_off) for run in waiting if run.cut_off]
+    ends.append(resident.marks.limited_until)
+    moments = [slots.next_due(resident), *(end for end in ends if end and end > now)]
+    return min(filter(None, moments), default=None)

@@ -1,0 +1,1 @@
+"""What a restart does to the work in hand, and what the next agent is told of it."""

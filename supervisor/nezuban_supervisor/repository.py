@@ -1,0 +1,93 @@
+"""Reads a git repository's branch and changes, without its hooks, its filters or its lock."""
+
+import subprocess
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+_TIMEOUT = 20.0
+_PATIENCE = 0.2  # the most that a start waits
+_JUST_BEGUN = 10.0
+_FRESH = 900.0
+_MOST_CHANGES = 500
+_SETTINGS = {"core.fsmonitor": "false", "core.hooksPath": "/dev/null", "core.quotePath": "false"}
+
+
+class Repository(Struct, frozen=True):
+    """`branch` and each of `changes` are as `git status --short --branch` words them."""
+
+    branch: str
+    changes: tuple[str, ...]
+
+
+def top_of(folder: Path) -> Path | None:
+    with suppress(OSError):
+        folder = folder.resolve()
+        return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+    return None
+
+
+def other_worktree(folder: Path, start: Path) -> Path | None:
+    """The linked worktree that `folder` lies in, unless `start` lies in the same."""
+    top = top_of(folder) if folder.is_dir() else None
+    return top if top and (top / ".git").is_file() and top != top_of(start) else None
+
+
+def read_repository(folder: Path, environment: Mapping[str, str]) -> Repository | None:
+    def git(*arguments: str, settings: Mapping[str, str]) -> str:
+        given = {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+        for number, (key, value) in enumerate(settings.items()):
+            given |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return subprocess.run(
+            ["git", "--no-optional-locks", *arguments],  # noqa: S607
+            cwd=folder,
+            env={**environment, **given},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_TIMEOUT,
+            check=False,
+        ).stdout
+
+    with suppress(OSError, subprocess.TimeoutExpired):
+        # To compare a file that was touched, git would run it through its clean filter.
+        filters = git("config", "--name-only", "--get-regexp", r"^filter\.", settings={})
+        off = _SETTINGS | dict.fromkeys(filters.splitlines(), "")
+        options = ("--porcelain=v1", "--branch", "--no-renames", "--ignore-submodules")
+        if rows := git("status", *options, settings=off).splitlines():
+            return Repository(rows[0].removeprefix("## "), tuple(rows[1 : _MOST_CHANGES + 1]))
+    return None
+
+
+class RepositoryReader:
+    """Reads on a thread of its own, so that a slow repository delays nothing."""
+
+    def __init__(self) -> None:
+        self._thread: threading.Thread | None = None
+        self._begun_at = 0.0
+        self._result: tuple[float, Repository | None] = (0, None)
+
+    def begin(self, folder: Path, environment: Mapping[str, str]) -> None:
+        """Start a reading, unless one is under way or has only just begun."""
+        now = time.monotonic()
+        busy = self._thread and (self._thread.is_alive() or now - self._begun_at < _JUST_BEGUN)
+        if busy or top_of(folder) is None:  # on a Mac, merely running git can open an installer
+            return
+
+        def read() -> None:
+            self._result = (now, read_repository(folder, environment))
+
+        self._thread, self._begun_at = threading.Thread(target=read, daemon=True), now
+        self._thread.start()
+
+    def take(self) -> Repository | None:
+        """The newest reading, which is an earlier one if the last takes too long."""
+        if self._thread:
+            self._thread.join(_PATIENCE)
+        (at, repository), self._result, self._begun_at = self._result, (0, None), 0
+        return repository if time.monotonic() - at < _FRESH else None
