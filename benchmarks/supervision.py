@@ -16,6 +16,7 @@ import tempfile
 import time
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -26,6 +27,7 @@ from tests.support.site import STAND_IN, Site, until
 from tests.support.stubs.anthropic import AnthropicStub
 
 KILLS = 8
+ROUTINES = 10  # of each idle resident; none falls due within the hour
 # Both supervisors start this, which writes its pid to a file and becomes the program.
 STAMPED = ["sh", "-c", '[ "$2" = --version ] || echo $$ > "$0.pid"; exec "$@"']
 
@@ -40,8 +42,9 @@ def scratch():
 
 
 @contextmanager
-def nezuban(count, *, real=False):
+def nezuban(count, *, real=False, routines=0):
     with scratch() as site, AnthropicStub() as api:
+        site.config["timezone"] = "UTC"
         agent, settings = STAND_IN, {"schedule": "0 4 1 1 *"}
         if real:
             agent = [str(program("claude-2.1.358")), "--permission-mode", "default"]
@@ -49,6 +52,9 @@ def nezuban(count, *, real=False):
         for number in range(count):
             site.configure(f"r{number}", command=[*STAMPED, str(number), *agent], **settings)
         site.start()
+        for number, hours in product(range(count), range(1, routines + 1)):
+            daily = time.strftime("%H:%M", time.gmtime(time.time() + hours * 3600))
+            site.add_routine(daily if hours % 2 else f"{hours}h", "look around", f"r{number}")
         site.talk("an idea", "r0")
         site.run("flush-now", "r0")  # so that the daemon has loaded all that a night needs
         for number in range(count):
@@ -123,11 +129,12 @@ def respawns():
 
 
 def idling(seconds):
+    supervisors = {"nezuban": partial(nezuban, routines=ROUTINES), "supervisord": supervisord}
     with ExitStack() as stack:
         running = {
-            (supervisor.__name__, count): stack.enter_context(supervisor(count))[1]
+            (name, count): stack.enter_context(supervisor(count))[1]
             for count in (1, 50)
-            for supervisor in (nezuban, supervisord)
+            for name, supervisor in supervisors.items()
         }
         time.sleep(10)
         before = {key: cpu_ms(pids) for key, pids in running.items()}

@@ -32,6 +32,9 @@ def report(evidence):
     tally("messages", (message["answer"] for night in nights for message in night["messages"]))
     queues = evidence.logged("queue")
     tally("left in the queue", (entry["state"] for queue in queues for entry in queue["messages"]))
+    tally("daily routines", (night["routine"]["outcome"] for night in nights))
+    print(f"routines at a start: {len(checker.arrivals(lives, checker.AT_START))}")
+    print(f"prompts to carry on: {len(checker.arrivals(lives, checker.CARRY_ON))}")
     tally("hollow notes", (event["kind"] for event in checker.events(lives, "hollow")))
     locked = [n["ended"] - n["began"] for n in nights if n["faults"] == ["lock_for_night"]]
     print(f"longest night whose one fault was a lock: {max(locked, default=0):.0f} s")

@@ -5,6 +5,7 @@ Each check yields one line per fault that it finds.
 
 import re
 from collections import Counter
+from itertools import pairwise
 from pathlib import PurePath
 from statistics import median
 
@@ -14,8 +15,13 @@ MOST_GROWTH = 2 << 20  # bytes of the last daemon's memory
 MOST_NEW_FILES = 2
 SETTLED_AFTER = 100  # nights; until then, a daemon's threads and caches are still filling
 WHOLE_PROMPT = re.compile(
-    r"nezuban \((flush|briefing)\): (?!.*(nezuban \(|draft\w{10}))", re.DOTALL
+    r"nezuban \((flush|briefing|carry on|routine \d+, due [^()]+)\): "
+    r"(?!.*(nezuban \(|draft\w{10}))",
+    re.DOTALL,
 )
+DAILY = re.compile(r"nezuban \(routine \d+, due (\d\d-\d\d \d\d:\d\d)[^()]*\): Sweep the floor\.")
+AT_START = re.compile(r"nezuban \(routine [^()]+\): Open the shop\.")
+CARRY_ON = re.compile(r"nezuban \(carry on\): .*")
 
 
 def events(lives, kind):
@@ -23,7 +29,8 @@ def events(lives, kind):
 
 
 def notes_asked(lives):
-    found = (re.search(r"/([\w-]+)\.md", event["text"]) for event in events(lives, "submitted"))
+    texts = (event["text"] for event in events(lives, "submitted"))
+    found = (re.search(r"/([\w-]+)\.md", text) for text in texts if not CARRY_ON.match(text))
     return [match[1] for match in found if match]
 
 
@@ -118,6 +125,46 @@ def doubled_messages(evidence):
             arrivals = [answered for text, answered in prompts if _is(message, text)]
             if any(arrivals[:-1]):
                 yield f"{name}: {message['text'][:40]!r} came {len(arrivals)} times"
+
+
+def arrivals(lives, pattern):
+    """Each such prompt's match, its time, and whether the agent lived to answer it."""
+    return [
+        (match, event["at"], bool(events([life[at:]], "idle")))
+        for life in lives
+        for at, event in enumerate(life)
+        if event["event"] == "submitted" and (match := pattern.fullmatch(event["text"]))
+    ]
+
+
+def missed_routines(evidence):
+    """A run that a kill met may be lost, but only if its history says that it is not known."""
+    daily = {name: arrivals(lives, DAILY) for name, lives in evidence.lives.items()}
+    successors = {name: _successors(lives) for name, lives in evidence.lives.items()}
+    calm = calm_nights(evidence)
+    for night in evidence.logged("night"):
+        name, run = night["resident"], night["routine"]
+        came = (m[1] for m, at, _ in daily[name] if night["began"] <= at <= night["ended"])
+        if run["due"] not in came and (run["outcome"] != "unknown" or night in calm):
+            yield f"{name}: that of {run['due']}, called {run['outcome']}"
+    for night in calm:
+        name = night["resident"]
+        for record in evidence.records[name]:
+            new = successors[name].get(record["id"], [])
+            if record["number"] == night["until"] and not arrivals([new], AT_START):
+                yield f"{name}: that of the start after {record['id']}"
+
+
+def doubled_routines(evidence):
+    """As with a message, one may go again if its agent was killed before it had answered."""
+    for name, lives in evidence.lives.items():
+        for (first, _, answered), (second, _, _) in pairwise(arrivals(lives, DAILY)):
+            if answered and first[1] == second[1]:
+                yield f"{name}: that of {first[1]}"
+        for life in lives:
+            for pattern in (AT_START, CARRY_ON):
+                if len(found := arrivals([life], pattern)) > 1:
+                    yield f"{name}: {life[0]['life']} got {found[0][0][0][:60]!r} again"
 
 
 def unarchived_turns(evidence):
@@ -245,6 +292,7 @@ CHECKS = (
     *(lost_ideas, lost_drafts, false_saved, false_briefed, keys_in_dialogs, drafts_sent),
     *(doubled_prompts, doubled_restarts, leaked_processes, stuck_nights, failed_calm_nights),
     *(lost_messages, doubled_messages, hollow_saved, unarchived_turns, growth),
+    *(missed_routines, doubled_routines),
 )
 
 

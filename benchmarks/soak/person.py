@@ -62,8 +62,13 @@ class Person:
         (self.folder / "clock").write_text("0 0\n")
         os.mkfifo(self.folder / "orders")
         self.clock = Clock(self.folder / "clock")
-        self.slot = 0
+        self.slot = self._daily = 0
         self._events, self._read, self._messages = [], 0, []
+
+    def add_routines(self):
+        """The first falls due with each night, so that it meets all of the night's faults."""
+        self._daily = self.site.add_routine("04:00", "Sweep the floor.", self.name)["id"]
+        self.site.add_routine("start", "Open the shop.", self.name)
 
     def live_a_night(self, fault_rate):
         """Returns what the checker needs to know of it."""
@@ -85,6 +90,8 @@ class Person:
                 self._night(faults)
         except StuckError as error:
             night["stuck"] = str(error)
+        night["routine"] = {"due": time.strftime("%m-%d %H:%M", time.gmtime(self.slot))}
+        night["routine"]["outcome"] = self._daily_run().get("progress")
         return night | {"ended": time.time(), "until": self._newest()[0]}
 
     def say_last_words(self):
@@ -127,6 +134,7 @@ class Person:
                 self.clock.set(self.clock.now() - self.random.uniform(60, DAY / 2))
         self._wait(lambda: self._slot_is_taken() and self._is_settled(), "the night's end")
         self._wait_for_queue()
+        self._wait(self._routines_are_over, "the routines")
 
     def _send(self, *, queue):
         self._messages.append(self.messenger.send(queue=queue))
@@ -198,10 +206,18 @@ class Person:
     def journal(self):
         return sqlite3.connect(f"file:{self.site.home.state}?mode=ro", uri=True)
 
-    def _query(self, statement):
-        return next(
-            iter(self.journal.execute(f"{statement} LIMIT 1", [self.name]).fetchall()), None
-        )
+    def _query(self, statement, *values):
+        rows = self.journal.execute(f"{statement} LIMIT 1", [self.name, *values]).fetchall()
+        return next(iter(rows), None)
+
+    def _daily_run(self):
+        query = "SELECT state FROM routine_runs WHERE resident = ? AND routine = ? AND slot = ?"
+        found = self._query(query, self._daily, self.slot)
+        return json.loads(found[0]) if found else {}
+
+    def _routines_are_over(self):
+        unfinished = "SELECT 1 FROM routine_runs WHERE resident = ? AND open"
+        return self._daily_run() and not self._query(unfinished)
 
     def _newest(self):
         query = "SELECT number, done FROM rollovers WHERE resident = ? ORDER BY number DESC"

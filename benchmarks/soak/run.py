@@ -60,6 +60,8 @@ class Soak:
             site.configure(person.name, dir=str(person.folder), **kind, **SETTINGS)
         with ThreadPoolExecutor(len(self.people)) as pool, closing(site):
             site.start(command=DAEMON)
+            for person in self.people:
+                person.add_routines()
             lives = [pool.submit(self._live, person) for person in self.people]
             try:
                 self._disturb(lambda: all(life.done() for life in lives))

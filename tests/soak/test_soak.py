@@ -71,7 +71,11 @@ class Copy:
 
         def insert(entries):
             at = next(n for n, entry in enumerate(entries) if entry["life"] == self.life) + 1
-            return [*entries[:at], {"life": self.life, "event": event, **fields}, *entries[at:]]
+            return [
+                *entries[:at],
+                {"at": 0, "life": self.life, "event": event, **fields},
+                *entries[at:],
+            ]
 
         self.edit(self.agent_log, insert)
 
@@ -103,6 +107,16 @@ class Copy:
         self.edit(self.folder / "soak.jsonl", add)
         for _ in range(arrivals):
             self.happens("submitted", text=f"\\{PLANTED}")
+
+    def routine_comes(self, text, times):
+        """Wherever a prompt with this text came, it comes so many times."""
+
+        def repeat(entries):
+            for entry in entries:
+                is_it = entry["event"] == "submitted" and entry["text"].endswith(text)
+                yield from [entry] * (times if is_it else 1)
+
+        self.edit(self.agent_log, repeat)
 
     def make_note_hollow(self):
         def change(entry):
@@ -170,6 +184,10 @@ PLANTS = [
     ("lost_messages", lambda copy: copy.message_was("queued", listed="waiting")),
     ("doubled_messages", lambda copy: copy.message_was("sent", arrivals=2)),
     ("doubled_messages", lambda copy: copy.message_was("unknown", arrivals=2)),
+    ("missed_routines", lambda copy: copy.routine_comes("Sweep the floor.", 0)),
+    ("missed_routines", lambda copy: copy.routine_comes("Open the shop.", 0)),
+    ("doubled_routines", lambda copy: copy.routine_comes("Sweep the floor.", 2)),
+    ("doubled_routines", lambda copy: copy.routine_comes("Open the shop.", 2)),
     ("hollow_saved", Copy.make_note_hollow),
     ("unarchived_turns", lambda copy: copy.drop_from_archive("person")),
     ("unarchived_turns", lambda copy: copy.drop_from_archive("agent")),
