@@ -39,6 +39,7 @@ def change_marks(site, **fields):
 def talked(site, request):
     (site.configure if request.param == "hooks" else site.configure_pane_only)()
     site.start().talk("the pump needs a washer")
+    site.wait_for_turns_end()
     return site
 
 
@@ -117,6 +118,9 @@ def test_a_frozen_agent_is_rescued_and_restarted(site):
     site.talk("the pump needs a washer", then="busy")
 
     assert site.ended("frozen")["restarted"]
+    until(lambda: site.outcomes() == ["done"], "the turn that carries on")
+    assert "nezuban (carry on): Your last session froze" in site.screen()
+    site.wait_for("idle")
     assert remembers(site)
 
 

@@ -69,19 +69,6 @@ def test_a_crash_in_mid_turn_is_carried_on_once(site, hooks):
     stays(lambda: site.screen().count("nezuban (carry on)") == 1, 2)
 
 
-def test_a_turn_that_froze_is_carried_on(site):
-    site.configure(routine_pause="0s")
-    site.start().talk("/slow 600", command=True)
-    site.talk("fire the kiln", then="busy")
-
-    site.configure(frozen_after="2s")
-    site.call("reload")
-
-    assert site.ended("frozen")["rescued"]
-    site.wait_to_see("nezuban (carry on): Your last session froze")
-    until(lambda: site.outcomes() == ["done"])
-
-
 def test_a_removed_resident_leaves_no_routine_to_a_new_one_of_its_name(site):
     site.configure()
     site.configure("other")

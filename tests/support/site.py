@@ -147,6 +147,15 @@ class Site:
         if then:
             self.wait_for(then, name)
 
+    def wait_for_turns_end(self, name="main"):
+        """Until the daemon has stored it. A kill before that may have the turn carried on."""
+
+        def is_over():
+            run = json.loads((self.home.run_of(name) / "run.json").read_text(encoding="utf-8"))
+            return run["history"] and (run["history"][-1]["ended_at"] or run["seemed_ready"])
+
+        until(is_over, "the turn's end")
+
     def history(self, name="main"):
         return self.json("history", name)["rollovers"]
 

@@ -33,6 +33,7 @@ class Activity(Struct, frozen=True, kw_only=True):
     last_screen: str = ""  # of an agent with no transcript, in case tmux is lost
     changed_at: float = 0
     changes: int = 0  # turns to save that no signal reported
+    seemed_ready: bool = False  # without signals: at the last look, if not yet for long enough
     modal: bool = False  # its box has shown an insert mode
 
     # The person.

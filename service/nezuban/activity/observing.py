@@ -168,6 +168,8 @@ def _after_pane_turn(
     activity: Activity, reading: Reading, state: State, *, rested: bool
 ) -> Activity:
     """A turn that we did not type is known only if a look finds the agent busy with it."""
+    if state is not State.UNKNOWN:
+        activity = replace(activity, seemed_ready=state in READY)
     turn = activity.open_turn
     if turn and rested:
         outcome = Turn.INTERRUPTED if reading.rule == "interrupted" else Turn.DONE

@@ -54,7 +54,7 @@ class Desk:
     def look(self, state=None):
         resident, run, now = self.resident, self.resident.current, self.resident.clock()
         shown = state or (State.BUSY if run.signals.turn is Turn.RUNNING else State.IDLE)
-        screen = Look(reading=Reading(shown, "given"), steady="", running=True)
+        screen = Look(reading=Reading(shown, "given"), steady="", output_at=int(now), running=True)
         run.activity, sight = observe(run.activity, screen, run.signals, now)
         limits.follow(resident, sight, screen.reading)
         return replace(sight, limited_for=resident.marks.limited_for(now))

@@ -3,8 +3,14 @@
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
-from nezuban_supervisor.drivers.signals import Limit, Origin
+from nezuban.activity import transitions
+from nezuban.resident import triggers
+from nezuban.resident.routines import carry_on
+from nezuban.resident.watcher import NO_AGENT
+from nezuban_supervisor.drivers.signals import Limit, Origin, Signals
+from nezuban_supervisor.rollover import machine
 from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.rollover.state import Trigger
 from nezuban_supervisor.screen.rules import Cause, State
@@ -217,3 +223,16 @@ def test_a_restart_that_the_person_orders_drops_a_prompt_that_waits(desk):
     desk.restart(Trigger.MANUAL)
 
     assert (desk.passes(2 * HOUR), desk.outcomes()) == ([], ["cancelled"])
+
+
+@pytest.mark.parametrize(("last_seen", "cut_off"), [(State.BUSY, True), (State.IDLE, False)])
+def test_by_the_pane_alone_a_crash_cuts_off_only_a_turn_that_looked_busy(desk, last_seen, cut_off):
+    resident = desk.resident
+    resident.current.signals = Signals()
+    resident.current.activity = replace(resident.current.activity, own_since=resident.clock())
+    resident.current.apply(transitions.sent_message, resident.clock())
+    desk.look(last_seen)
+    crash = machine.begin("r", Trigger.CRASH, triggers.crash_policy(restart=True), resident.clock())
+
+    assert resident.current.activity.open_turn
+    assert bool(carry_on.at_stop(resident, crash, NO_AGENT)) == cut_off

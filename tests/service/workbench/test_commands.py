@@ -118,7 +118,8 @@ def test_the_tools_collate_propose_and_read_what_is_confirmed(site, notes):
 
     async def visit(client, call):
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["propose"]
+        writing = [tool.name for tool in tools if not tool.annotations.read_only_hint]
+        assert writing == ["propose", "remove_routine"]
         assert "gas kiln" in await call("collate", keywords="kiln")
         assert '"approve 1"' in await call("propose", text="owns a kiln")
         assert "only a candidate" in await call("confirmed", id=1, fails=True)

@@ -43,7 +43,11 @@ def _cause_of_end(resident: Resident, sight: Sight) -> Cause | None:
         return Cause.USAGE_LIMIT
     if sight.alive:
         return None if sight.state is rules.State.BLOCKED else Cause.FREEZE
-    if resident.current.signals.status is rules.State.IDLE:  # an early Esc shows only there
+    run = resident.current
+    # An early Esc shows only in the status file, and a pane's turn is closed only once it is still.
+    if run.signals.status is rules.State.IDLE or (
+        run.activity.seemed_ready and not run.signals.heard
+    ):
         return None
     with suppress(TmuxError):
         if resident.pane.exited_cleanly():
