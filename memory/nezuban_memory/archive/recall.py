@@ -19,6 +19,7 @@ Level = Literal["l1", "l2"]
 BUDGET = 20_000  # under the 30,000 characters that Claude Code keeps of a command's output
 _LABEL_ROOM = 40
 MOST_AUTOMATIC = 3  # a task that ticks each minute would crowd the person out
+_IS_AUTOMATIC = f"SELECT {IS_AUTOMATIC} FROM turns WHERE id = ?"  # noqa: S608
 
 
 class Recalled(msgspec.Struct, frozen=True):
@@ -64,7 +65,7 @@ def recall(  # noqa: PLR0913 - one argument for each option of the command
     room = budget
     more = False
     with open_archive(folder, reading=True) as conn:
-        for number, _ in _newest(conn, scope, before):
+        for number in _newest(conn, scope, before):
             turn = load_turn(conn, number, folder.zone, words=level == "l2")
             texts = [message.text for message in turn.messages] or [turn.summary]
             cost = sum(units(text) + _LABEL_ROOM for text in texts)
@@ -95,7 +96,8 @@ def _lineage(conn: sqlite3.Connection, session: str) -> list[str]:
 
 def _recent(conn: sqlite3.Connection, scope: Scope, count: int) -> Iterator[int]:
     automatic = 0
-    for number, is_automatic in _newest(conn, scope, None):
+    for number in _newest(conn, scope, None):
+        (is_automatic,) = conn.execute(_IS_AUTOMATIC, (number,)).fetchone()
         automatic += is_automatic
         if not is_automatic or automatic <= MOST_AUTOMATIC:
             yield number
@@ -103,19 +105,18 @@ def _recent(conn: sqlite3.Connection, scope: Scope, count: int) -> Iterator[int]
                 return
 
 
-def _newest(conn: sqlite3.Connection, scope: Scope, before: str | None) -> sqlite3.Cursor:
-    """Each turn's id, and whether it is automatic."""
+def _newest(conn: sqlite3.Connection, scope: Scope, before: str | None) -> Iterator[int]:
     where, values = scope_sql(conn, scope)
     if scope.session is None:
         where += " AND NOT (SELECT subagent FROM sessions WHERE sessions.id = turns.session)"
     if before is not None:
         where += " AND (position, id) < (SELECT position, id FROM turns WHERE id = ?)"
         values.append(find_turn(conn, before))
-    return conn.execute(
-        f"SELECT id, {IS_AUTOMATIC} FROM turns WHERE spoken AND {where}"  # noqa: S608
-        " ORDER BY position DESC, id DESC",
+    rows = conn.execute(
+        f"SELECT id FROM turns WHERE spoken AND {where} ORDER BY position DESC, id DESC",  # noqa: S608
         values,
     )
+    return (number for (number,) in rows)
 
 
 def _shortened(turn: Turn, budget: int) -> Turn:

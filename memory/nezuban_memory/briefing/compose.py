@@ -134,8 +134,8 @@ def _gather(folder: MemoryFolder, budget: int, limit: int, choices: Choices) -> 
         page.lines = LinesPart(folder, page.words, lines)
     try:
         page.turns = recent_turns(folder, _MOST_TURNS + 1, choices.session)
-        passed_over = [turn.is_automatic or is_small_talk(turn) for turn in page.turns]
-        page.last = 0 if all(passed_over) else passed_over.index(False)
+        passed_over = (turn.is_automatic or is_small_talk(turn) for turn in page.turns)
+        page.last = next((n for n, passed in enumerate(passed_over) if not passed), 0)
     except MemoryFaultError:
         page.unreadable.append(str(folder.archive))
     try:

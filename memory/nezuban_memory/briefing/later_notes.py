@@ -32,11 +32,12 @@ def start_text(folder: MemoryFolder, start: NextStart, limit: int) -> str:
     """What the agent is given. A pruned start stays as it is."""
     if not start.pruned:
         with suppress(MemoryFaultError, OSError):  # the start itself must still be given
-            work = work_part(folder, load_templates(folder), int(limit * _WORK_SHARE))
+            words = load_templates(folder)
+            work = work_part(folder, words, int(limit * _WORK_SHARE))
             if not work:
                 return _updated(folder, start, limit)
             room = limit - units(work) - 2
-            text = _within(_updated(folder, start, room), room, load_templates(folder), start)
+            text = _within(_updated(folder, start, room), room, words, start)
             return f"{text.rstrip()}\n\n{work}\n"
     return start.text
 

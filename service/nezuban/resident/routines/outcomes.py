@@ -19,14 +19,15 @@ _OUTCOMES = {Turn.DONE: Progress.DONE, Turn.INTERRUPTED: Progress.INTERRUPTED}
 def follow(resident: Resident, cause: Cause | None) -> None:
     """`cause` is that of the error which the agent shows, if any."""
     for sent in resident.routines.open:
-        if sent.typed and (found := _as_it_stands(resident.run, sent, sent.typed, cause)) != sent:
+        if (
+            sent.typed
+            and (found := _as_it_stands(resident.current, sent, sent.typed, cause)) != sent
+        ):
             record(resident, found)
 
 
-def _as_it_stands(
-    run: Run | None, sent: RoutineRun, typed: Typed, cause: Cause | None
-) -> RoutineRun:
-    if run is None or run.marker != typed.marker:
+def _as_it_stands(run: Run, sent: RoutineRun, typed: Typed, cause: Cause | None) -> RoutineRun:
+    if run.marker != typed.marker:
         return replace(sent, progress=Progress.UNKNOWN)
     turn = None
     if run.signals.heard:

@@ -46,7 +46,7 @@ def settle(resident: Resident, cause: Cause | None) -> Left:
     resident.marks.spared = tuple(dict.fromkeys([*resident.marks.spared, *living]))
     spared = [work.command for work in living]
     shells = [_line(command) for command in run.signals.held.background.values()]
-    gone = [work.command for work in run.work if not work.process.is_alive()]
+    gone = [work.command for work in run.work if work not in living]
     ended = [
         *(shell for shell in shells if not any(_runs(shell, command) for command in spared)),
         *(command for command in gone if not any(_runs(shell, command) for shell in shells)),
@@ -116,7 +116,7 @@ def complete(resident: Resident) -> None:
         branch=mask(repository.branch) if repository else "",
         changes=tuple(map(mask, repository.changes)) if repository else (),
     )
-    if state != old and (old or state != WorkState(at=state.at)):
+    if state != old:
         with suppress(*EXPECTED):
             write_work(resident.folder, state)
 
