@@ -292,7 +292,7 @@ def test_a_paste_that_stuck_does_not_delay_the_next_agents_briefing(site):
     site.start(wait_for=None)
     until(lambda: (pasted := site.work / "pasted").exists() and pasted.read_text())
 
-    os.kill(site.status()["pid"], signal.SIGKILL)
+    site.kill_agent()
 
     assert site.ended("crash")["briefed"]
 
@@ -472,7 +472,7 @@ def test_a_clock_that_was_set_back_costs_no_rescue_and_no_night(site):
 
     slot = datetime.fromisoformat(site.status()["next_rollover"])
     assert slot.timestamp() - time.time() < 26 * 3600
-    os.kill(site.status()["pid"], signal.SIGKILL)
+    site.kill_agent()
     until(site.strata)
     assert "Person" in site.strata()[0]
 

@@ -1,6 +1,7 @@
 """Options and printing that many commands share."""
 
 import functools
+import os
 import re
 import sys
 import textwrap
@@ -15,11 +16,19 @@ from nezuban.app.access import choose_memory
 from nezuban.durations import parse_duration
 from nezuban.home import Home
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.limits import MESSAGE
 
 F = TypeVar("F", bound=Callable[..., object])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 name_argument = click.argument("name", required=False)
+
+
+def message_text(argument: str) -> str:
+    """The text of a prompt, as given or, for "-", from standard input."""
+    piped = argument == "-"
+    data = MESSAGE.read(sys.stdin.buffer, "standard input") if piped else os.fsencode(argument)
+    return data.decode("utf-8-sig", "replace")
 
 
 def duration(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:

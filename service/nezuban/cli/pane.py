@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from nezuban.app.access import find_resident, is_person, named
-from nezuban.cli.common import json_option, name_argument, print_json, say
+from nezuban.cli.common import json_option, message_text, name_argument, print_json, say
 from nezuban.config.load import load_config
 from nezuban.control.client import DaemonClient
 from nezuban.errors import UsageError
 from nezuban.home import Home
-from nezuban_memory.limits import MESSAGE
 
 if TYPE_CHECKING:
     from nezuban.app.panes import ResidentPane
@@ -73,12 +72,7 @@ def send(words: tuple[str, ...], *, queue: bool, command: bool, as_json: bool) -
             f'there is nothing to send. Add the text: nezuban send {words[0]} "hello".'
         )
     name = named(home, words[0] if len(words) == 2 else None)
-    data = (
-        MESSAGE.read(sys.stdin.buffer, "standard input")
-        if words[-1] == "-"
-        else os.fsencode(words[-1])
-    )
-    text = data.decode("utf-8-sig", "replace")
+    text = message_text(words[-1])
     sent = DaemonClient(home).send(name, text, command=command, queue=queue, may_decide=is_person())
     if as_json:
         print_json({"sent": sent, "queued": not sent})

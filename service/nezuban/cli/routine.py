@@ -1,20 +1,25 @@
 """The `routine` commands: prompts that nezuban sends on a schedule."""
 
-import os
-import sys
 import textwrap
 
 import click
 
 from nezuban.app.access import is_person
 from nezuban.app.routines import list_routines, list_runs
-from nezuban.cli.common import json_option, memory_option, print_json, printable, say, when
+from nezuban.cli.common import (
+    json_option,
+    memory_option,
+    message_text,
+    print_json,
+    printable,
+    say,
+    when,
+)
 from nezuban.control.client import DaemonClient
 from nezuban.control.routines import RoutineEntry, RunEntry
 from nezuban.home import Home
 from nezuban.wording import FAILURES
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.limits import MESSAGE
 
 
 def _number(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
@@ -43,11 +48,7 @@ def routine() -> None:
 @json_option
 def add(folder: MemoryFolder, at: str, words: tuple[str, ...], *, as_json: bool) -> None:
     """Add a routine. A TEXT of - is read from standard input."""
-    piped = words == ("-",)
-    data = (
-        MESSAGE.read(sys.stdin.buffer, "standard input") if piped else os.fsencode(" ".join(words))
-    )
-    text = data.decode("utf-8-sig", "replace")
+    text = message_text(" ".join(words))
     entry = DaemonClient(Home.find()).routine_add(folder.name, at, text, by_agent=not is_person())
     _report("Added", entry, as_json=as_json)
 

@@ -74,6 +74,11 @@ class NotSent(Struct, frozen=True):
     typed: bool = False
     failure: Failure | None = None
 
+    @property
+    def is_blameless(self) -> bool:
+        """Whether it stayed through no fault of the prompt's, so that the try does not count."""
+        return self.failure in {None, Failure.OVERTAKEN}
+
 
 class Stored(Struct, frozen=True):
     """The note or rescue is among the strata; None if there was nothing to keep."""

@@ -1,7 +1,6 @@
 """The archive catches up with the transcripts, and what was forgotten stays out."""
 
 import json
-import os
 import signal
 import sqlite3
 import subprocess
@@ -39,7 +38,7 @@ def say(site, text):
 
 
 def crash(site):
-    os.kill(site.status()["pid"], signal.SIGKILL)
+    site.kill_agent()
     return site.ended("crash")
 
 

@@ -11,14 +11,18 @@ from nezuban.resident.work import leavings
 from nezuban.state.run import Run
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.rollover import machine
-from nezuban_supervisor.rollover.events import Sent, Turn
-from nezuban_supervisor.rollover.state import Order, Trigger
+from nezuban_supervisor.rollover.events import NotSent, Sent, Turn
+from nezuban_supervisor.rollover.state import Order, Reason, Trigger
 from nezuban_supervisor.screen.reading import Reading
 from nezuban_supervisor.screen.rules import State
 
 
 class KilledError(BaseException):
     pass
+
+
+def failure(kind):
+    return NotSent(Reason.NO_TURN, typed=True, failure=kind)
 
 
 class Desk:

@@ -8,12 +8,9 @@ from nezuban.state.queue import Message
 from nezuban_supervisor.rollover.events import Failure, NotSent, Sent, Sight
 from nezuban_supervisor.rollover.state import Reason
 from nezuban_supervisor.screen.rules import State
+from tests.service.resident.desk import KilledError, failure
 
 IDLE = Sight(state=State.IDLE)
-
-
-class KilledError(BaseException):
-    pass
 
 
 class Keyboard:
@@ -35,10 +32,6 @@ class Keyboard:
 
     def tries(self, sight=IDLE, *, messages=True):
         return self.dispatcher.do(sight, messages=messages)
-
-
-def failure(kind):
-    return NotSent(Reason.NO_TURN, typed=True, failure=kind)
 
 
 def states(resident):

@@ -15,7 +15,7 @@ from nezuban_supervisor.drivers.holdings import Task
 from nezuban_supervisor.rollover.events import Failure, NotSent, Turn
 from nezuban_supervisor.rollover.state import Reason, Trigger
 from nezuban_supervisor.screen.rules import State
-from tests.service.resident.desk import Desk, KilledError
+from tests.service.resident.desk import Desk, KilledError, failure
 
 HOUR, DAY = 3600, 86400
 
@@ -23,10 +23,6 @@ HOUR, DAY = 3600, 86400
 @pytest.fixture
 def desk(make_resident):
     return Desk(make_resident())
-
-
-def failure(kind):
-    return NotSent(Reason.NO_TURN, typed=True, failure=kind)
 
 
 def test_each_slot_is_sent_once_and_named_in_its_prompt(desk, clock):

@@ -16,7 +16,7 @@ from nezuban_memory.files import read_text
 from nezuban_memory.prompts.catalog import briefing_as_prompt, briefing_pointer
 from nezuban_supervisor.drivers.base import MODE, PLAN, Delivery
 from nezuban_supervisor.polling import poll
-from nezuban_supervisor.rollover.events import Failure, NotSent, Sent, Sight
+from nezuban_supervisor.rollover.events import NotSent, Sent, Sight
 from nezuban_supervisor.rollover.judgement import obstacle_to_typing
 
 HOOK_TIMEOUT = 15.0  # ready for this long with no hook heard: hooks are turned off
@@ -69,7 +69,7 @@ class Dispatcher:
             result = self._brief()
             if isinstance(result, Sent):
                 run.apply(transitions.typed_briefing)
-            stuck = isinstance(result, NotSent) and result.failure not in {None, Failure.OVERTAKEN}
+            stuck = isinstance(result, NotSent) and not result.is_blameless
         if stuck:
             self._back_off()
         return True
@@ -111,7 +111,7 @@ class Dispatcher:
         """False if the command went and did nothing. The next look sees the mode itself."""
         resident, driver = self._resident, self._resident.kit.driver
         result = self._sender.submit(driver.as_command(driver.plan_command or ""), ours=True)
-        if isinstance(result, NotSent) and result.failure in {None, Failure.OVERTAKEN}:
+        if isinstance(result, NotSent) and result.is_blameless:
             return True
         if poll(lambda: resident.typist.read().mode == PLAN, _MODE_TIMEOUT):
             return True

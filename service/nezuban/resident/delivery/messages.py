@@ -8,14 +8,13 @@ from nezuban.resident import decisions
 from nezuban.resident.delivery.sender import PromptSender
 from nezuban.resident.resident import Resident
 from nezuban.state.queue import Message, Queued
-from nezuban.texts import translate
 from nezuban_supervisor.drivers.signals import digest
 from nezuban_supervisor.rollover.events import Failure, NotSent, Sent
 from nezuban_supervisor.screen.matching import spelling
 from nezuban_supervisor.tmux.pane import plain_text
 
 ATTEMPTS = 3
-_PAUSE = 2.0
+RETRY_PAUSE = 2.0
 _FINAL = {Failure.UNPROVED, Failure.REJECTED, Failure.NO_SUBMIT_KEY}  # no retry is safe, or of use
 
 
@@ -41,7 +40,7 @@ class Messenger:
                 f"cannot send several lines to {resident.name}: it might take each for a prompt. "
                 "If it takes a paste whole, set `multiline = true` under [launch] in its rules."
             )
-        return self._as_typed(message)
+        return as_typed(resident, message)
 
     def send(self, message: Message) -> Sent | NotSent:
         return self._type(message, self.prepare(message))
@@ -50,7 +49,7 @@ class Messenger:
         """Try the oldest waiting message."""
         resident, run, queue = self._resident, self._resident.current, self._resident.queue
         queued = queue.waiting[0]
-        text = self._as_typed(queued.message)
+        text = as_typed(resident, queued.message)
         if queued.attempted and self._settle_cut_short(queued, text):
             return
         run.in_doubt[queued.id] = (digest(text), run.signals.prompts)
@@ -58,7 +57,7 @@ class Messenger:
         result = self._type(queued.message, text)
         if isinstance(result, Sent):
             queue.remove(queued)
-        elif result.failure in {None, Failure.OVERTAKEN}:  # through no fault of the message's
+        elif result.is_blameless:
             queue.update(replace(queued, attempted=False))
         else:
             tried = replace(queued, attempted=False, attempts=queued.attempts + 1)
@@ -66,7 +65,7 @@ class Messenger:
                 self._set_aside(tried, result.failure or Failure.NOT_TAKEN)
             else:
                 queue.update(tried)
-                self._retry_at = resident.uptime() + _PAUSE
+                self._retry_at = resident.uptime() + RETRY_PAUSE
             resident.log.warning("message not sent", id=queued.id, why=result.failure)
 
     def _settle_cut_short(self, queued: Queued, text: str) -> bool:
@@ -88,11 +87,6 @@ class Messenger:
             self._set_aside(queued, Failure.NOT_TAKEN)
         return queued.attempts >= ATTEMPTS
 
-    def _as_typed(self, message: Message) -> str:
-        resident, driver = self._resident, self._resident.kit.driver
-        text = resident.pasteable(plain_text(message.text).strip("\n"))
-        return driver.as_command(text) if message.command else driver.disarm(resident.place, text)
-
     def _type(self, message: Message, text: str) -> Sent | NotSent:
         run = self._resident.current
         relayed = list(run.relayed)
@@ -111,6 +105,11 @@ class Messenger:
         review_queue(self._resident)
 
 
+def as_typed(resident: Resident, message: Message) -> str:
+    driver, text = resident.kit.driver, resident.pasteable(plain_text(message.text).strip("\n"))
+    return driver.as_command(text) if message.command else driver.disarm(resident.place, text)
+
+
 def review_queue(resident: Resident) -> None:
     """Drop the messages that the agent has since signalled, and keep the notice true."""
     queue, run = resident.queue, resident.run
@@ -122,7 +121,6 @@ def review_queue(resident: Resident) -> None:
                 queue.remove(queued)
         run.in_doubt = {q.id: run.in_doubt[q.id] for q in queue.all if q.id in run.in_doubt}
     if failures := [queued.failure for queued in queue.all if queued.failure]:
-        why = translate(f"failure.{failures[-1]}", resident.household.notices.language)
-        resident.post(Kind.SET_ASIDE, why=why)
+        resident.post(Kind.SET_ASIDE, failure=failures[-1])
     else:
         resident.close(Kind.SET_ASIDE)

@@ -6,19 +6,18 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from nezuban.durations import spell_duration
+from nezuban.resident.delivery.messages import ATTEMPTS, RETRY_PAUSE, as_typed
 from nezuban.resident.delivery.sender import PromptSender
 from nezuban.resident.resident import Resident
 from nezuban.resident.routines import carry_on, outcomes
+from nezuban.state.queue import Message
 from nezuban.state.routines import Progress, RoutineRun, Typed
 from nezuban_memory.prompts.catalog import carry_on_prompt
 from nezuban_memory.prompts.marks import ROUTINE_PREFIX, is_automatic
 from nezuban_supervisor.drivers.signals import Origin, digest
 from nezuban_supervisor.rollover.events import READY, Failure, NotSent, Sight
 from nezuban_supervisor.rollover.state import Reason
-from nezuban_supervisor.tmux.pane import plain_text
 
-ATTEMPTS = 3
-_RETRY_PAUSE = 2.0
 _AFTER_DRAFT = 300.0  # that could not be taken out of the box
 _LATE = 600.0
 _HANDS_OFF = 10.0  # after a crash, the person may already be typing to the new agent
@@ -86,8 +85,7 @@ class RoutineSender:
         if (prompt := self._prompt(waiting)) is None:
             carry_on.cancel(resident, waiting)
             return
-        text = resident.pasteable(plain_text(prompt).strip("\n"))
-        text = resident.kit.driver.disarm(resident.place, text)
+        text = as_typed(resident, Message(prompt))
         typed = Typed(run.marker, digest(text), run.signals.prompts, resident.clock())
         sent = replace(
             waiting,
@@ -101,7 +99,7 @@ class RoutineSender:
         if not isinstance(result, NotSent):
             resident.save()
             outcomes.record(resident, replace(sent, progress=Progress.RUNNING))
-        elif result.failure in {None, Failure.OVERTAKEN}:  # through no fault of the prompt's
+        elif result.is_blameless:
             outcomes.record(resident, waiting)
             if result.reason is Reason.DRAFT:
                 self._retry_at = resident.uptime() + _AFTER_DRAFT
@@ -110,7 +108,7 @@ class RoutineSender:
                 resident, replace(sent, progress=Progress.NOT_SENT, failure=result.failure)
             )
         elif result.failure is not Failure.UNPROVED:
-            self._retry_at = resident.uptime() + _RETRY_PAUSE
+            self._retry_at = resident.uptime() + RETRY_PAUSE
             outcomes.record(resident, replace(outcomes.unsent(sent), failure=result.failure))
         elif run.process and run.process.is_alive():  # it may have arrived, so it cannot go again
             outcomes.record(resident, replace(sent, progress=Progress.RUNNING))

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.claude.settings import config_folder
-from nezuban_supervisor.drivers.rows import Row, parse, table
+from nezuban_supervisor.drivers.rows import Row, parse, table, tables
 from nezuban_supervisor.tmux.keyboard import Keyboard, keyboard_with
 
 _CONTEXTS = ("Global", "Chat")  # those that apply in the box, the weaker first
@@ -19,7 +19,7 @@ def read_keyboard(place: Placement) -> Keyboard:
     actions = {
         keystroke: action
         for context in _CONTEXTS
-        for block in map(table, blocks if isinstance(blocks, list) else [])
+        for block in tables(blocks)
         if block.get("context") == context
         for keystroke, action in table(block.get("bindings")).items()
     }

@@ -163,8 +163,7 @@ def hear_row(signals: Signals, row: Row) -> None:
         if signals.cause is Cause.USAGE_LIMIT:
             _hear_limit(signals, row, at)
         return
-    content = message.get("content")
-    for block in map(table, content if isinstance(content, list) else []):
+    for block in tables(message.get("content")):
         _hear_block(signals, row["type"], block, at)
 
 

@@ -71,7 +71,7 @@ def _hear_event(place: Placement, signals: Signals, event: Row, at: float) -> No
         # Unlike the user's response items, this is never text that Codex put in.
         case "item_completed" if item.get("type") == "UserMessage" and at > signals.turn_at:
             content = item.get("content")
-            parts = map(table, content if isinstance(content, list) else [])
+            parts = tables(content)
             prompt = "".join(str(part.get("text", "")) for part in parts)
             signals.prompted(prompt, at, origin=place.origin_of(prompt))
         case "task_complete" if event.get("error"):

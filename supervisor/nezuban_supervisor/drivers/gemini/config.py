@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nezuban_common.agents.known import GEMINI
 from nezuban_supervisor.drivers.base import Placement
-from nezuban_supervisor.drivers.rows import Row, parse, table
+from nezuban_supervisor.drivers.rows import Row, parse, table, tables
 from nezuban_supervisor.tmux.keyboard import Keyboard, keyboard_with
 
 _NEEDED = (
@@ -42,7 +42,7 @@ def read_keyboard(place: Placement) -> Keyboard:
     text = _STRING_OR_LAST_COMMA.sub(lambda m: m[1] or "", text)
     listed = table(parse(f'{{"all": {text}\n}}')).get("all")
     submits, rebound = [], []
-    for entry in map(table, listed if isinstance(listed, list) else []):
+    for entry in tables(listed):
         command, keys = str(entry.get("command")), entry.get("keys")
         named = [
             str(key) for key in (entry.get("key"), *(keys if isinstance(keys, list) else ())) if key
