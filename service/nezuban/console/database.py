@@ -28,6 +28,7 @@ MIGRATIONS = (
         PRIMARY KEY (token, key)
     );
     """,
+    "ALTER TABLE receipts ADD COLUMN answer BLOB;",  # what a form was told, to tell it again
 )
 
 

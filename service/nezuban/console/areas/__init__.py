@@ -8,6 +8,11 @@ NAMES = (
     "pairing",
     "home",
     "resident",
+    "attachments",
+    "changes",
+    "hints",
+    "routines",
+    "carried",
     "chat",
     "nights",
     "strata",
@@ -23,6 +28,7 @@ NAMES = (
     "engines",
     "personas",
     "devices",
+    "push",
     "api",
 )
 

@@ -1,0 +1,5 @@
+"""A resident's carried lines."""
+
+from nezuban.console.area import Area
+
+area = Area()

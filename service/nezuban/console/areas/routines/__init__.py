@@ -1,0 +1,5 @@
+"""A resident's routines."""
+
+from nezuban.console.area import Area
+
+area = Area()
