@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.service.console.browsing import IPHONE, ConsoleSite, launch
-from tests.support.site import DEADLINE
+from tests.support.site import DEADLINE, until
 
 
 @pytest.fixture
@@ -33,16 +33,31 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture
-def unpaired(browser, console):
-    """A page that fails its test on a script's error, or on a breach of the content policy."""
-    context = browser.new_context(base_url=console.url, **IPHONE)
-    page, faults = context.new_page(), []
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-    page.on("dialog", lambda dialog: dialog.accept())
-    yield page
-    context.close()
+def new_page(browser):
+    """Opens a page that fails its test on a script's error, or a breach of the content policy."""
+    pages, faults = [], []
+
+    def new_page(site, *, paired=True, **options):
+        page = browser.new_context(base_url=site.url, **IPHONE | options).new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        page.on("dialog", lambda dialog: dialog.accept())
+        if paired:
+            with site.device() as device:
+                page.context.add_cookies([device.cookie])
+                page.holder = device.holder
+        pages.append(page)
+        return page
+
+    yield new_page
+    for page in pages:
+        page.context.close()
     assert not faults
+
+
+@pytest.fixture
+def unpaired(new_page, console):
+    return new_page(console, paired=False)
 
 
 @pytest.fixture
@@ -51,3 +66,13 @@ def phone(unpaired, console):
         unpaired.context.add_cookies([device.cookie])
         unpaired.holder = device.holder
     return unpaired
+
+
+@pytest.fixture
+def claude_console(site, claude, new_page):
+    """Talk, on a phone, with real Claude Code behind it. `api` is its stub."""
+    claude()
+    until(site.listens, "the console's start")
+    page = new_page(site)
+    page.goto("/r/main")
+    return page

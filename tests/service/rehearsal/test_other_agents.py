@@ -3,8 +3,8 @@
 import re
 
 import pytest
-
 from tests.service.agents.conftest import house  # noqa: F401 - a fixture
+
 from tests.support.stubs import keywords
 
 pytestmark = pytest.mark.agent

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 
 from nezuban.console.area import Area, Link, Waiting, is_companion, is_no_companion
 from nezuban.console.visit import Visit, path_of
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger import candidates, confirmed
 from nezuban_memory.ledger.entries import Wording
+from nezuban_memory.lookup.detail import detail
 from nezuban_memory.lookup.search import Hit, search
 
 _ICON = "M7 4h10v16l-5-4-5 4z"
@@ -95,3 +96,12 @@ def find(visit: Visit) -> Response:
     hits = search(visit.folder, query, limit=_HITS, tools=tools, candidates=True) if query else []
     found = [(hit, _href(visit, hit)) for hit in hits]
     return visit.page("memory/search.html", query=query, tools=tools, hits=found)
+
+
+@area.get("/r/{name}/detail")
+def show_detail(visit: Visit) -> Response:
+    """A turn with its tool traffic, or whatever else a search has found."""
+    found = detail(visit.folder, f"{visit.text('id')}/{visit.number('page', 1)}", visit.now)
+    if visit.text("inline"):
+        return HTMLResponse(visit.block("memory/detail.html", "parts", found=found, inline=True))
+    return visit.page("memory/detail.html", found=found, inline=False)

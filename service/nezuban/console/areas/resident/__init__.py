@@ -7,9 +7,9 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from nezuban.app.panes import NoPaneError, find_pane
 from nezuban.console.area import Area, Link, Part
+from nezuban.console.areas.resident.sending import send
 from nezuban.console.areas.resident.terminal import rows_of
 from nezuban.console.refusals import TurnedAwayError
-from nezuban.console.sending import send_once
 from nezuban.console.visit import Visit, status_of
 from nezuban.control.client import DaemonClient
 from nezuban.control.keys import token_of
@@ -73,27 +73,7 @@ def page(visit: Visit) -> Response:
     return visit.page(_PAGE, live="" if visit.text("before") else f"{visit.base}/live", **values)
 
 
-@area.get("/r/{name}/detail")
-def show_detail(visit: Visit) -> Response:
-    """A turn with its tool traffic, or whatever else a search has found."""
-    found = detail(visit.folder, f"{visit.text('id')}/{visit.number('page', 1)}", visit.now)
-    if visit.text("inline"):
-        return HTMLResponse(visit.block("resident/detail.html", "parts", found=found, inline=True))
-    return visit.page("resident/detail.html", found=found, inline=False)
-
-
-@area.post("/r/{name}/send")
-def send(visit: Visit) -> Response:
-    sent = send_once(
-        visit.home,
-        visit.holder,
-        visit.text("key"),
-        name=visit.name,
-        text=visit.text("text"),
-        command=bool(visit.text("command")),
-        queue=True,
-    )
-    return visit.done("" if sent else visit.t("resident.was_queued"))
+area.post("/r/{name}/send")(send)
 
 
 @area.post("/r/{name}/queue")
