@@ -58,7 +58,10 @@ def once(  # noqa: PLR0913 - who asks, what, and how it is sent
             return _replay(gist, *earlier)
         ready()
         conn.execute("DELETE FROM receipts WHERE at < ?", (time.time() - _KEPT,))
-        conn.execute("INSERT INTO receipts VALUES (?, ?, ?, ?, NULL)", (*where, gist, time.time()))
+        conn.execute(
+            "INSERT INTO receipts (token, key, digest, at) VALUES (?, ?, ?, ?)",
+            (*where, gist, time.time()),
+        )
         try:
             sent = send()
         except (RefusedError, UsageError, TurnedAwayError):

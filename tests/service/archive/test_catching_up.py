@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
-from tests.service.agents.conftest import house  # noqa: F401 - a fixture
 
 from tests.service.agents.talk import ask
 from tests.service.test_host import FILLING

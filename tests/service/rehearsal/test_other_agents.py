@@ -3,7 +3,6 @@
 import re
 
 import pytest
-from tests.service.agents.conftest import house  # noqa: F401 - a fixture
 
 from tests.support.stubs import keywords
 
@@ -11,7 +10,7 @@ pytestmark = pytest.mark.agent
 
 
 @pytest.mark.parametrize("agent", ["codex", "gemini", "opencode"])
-def test_the_word_is_read_from_the_agents_own_screen(site, house, monkeypatch, agent):  # noqa: F811
+def test_the_word_is_read_from_the_agents_own_screen(site, house, monkeypatch, agent):
     stub = house(agent)
     turn = stub.turn
 
@@ -31,7 +30,7 @@ def test_the_word_is_read_from_the_agents_own_screen(site, house, monkeypatch, a
     assert (site.status()["pid"], site.strata()) == (before["pid"], [])
 
 
-def test_gemini_must_trust_the_twins_folders_first(site, house):  # noqa: F811
+def test_gemini_must_trust_the_twins_folders_first(site, house):
     house("gemini")
     (site.user_home / ".gemini" / "trustedFolders.json").write_text("{}")
     site.start(wait_for=None)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 
 from nezuban.app.panes import NoPaneError, find_pane
 from nezuban.console.area import Area, Link, Part
@@ -17,7 +17,6 @@ from nezuban.errors import RefusedError
 from nezuban.notice_texts import Kind
 from nezuban.state.queue import MessageQueue
 from nezuban_memory.archive.recall import recall
-from nezuban_memory.lookup.detail import detail
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.rollover.state import Order
 
