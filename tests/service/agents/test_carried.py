@@ -7,6 +7,7 @@ import pytest
 from nezuban.config.load import load_config
 from nezuban.memory import memory_folder
 from nezuban_memory.archive.export import export
+from nezuban_memory.hints.given import given_hints
 from nezuban_supervisor.polling import poll
 from tests.service.agents.talk import ask, given
 from tests.support.site import until
@@ -53,6 +54,14 @@ def assert_never_archived_as_talk(site, prompt, hinted):
     assert all(entry.ours for entry in export(folder) if hinted in entry.text)
 
 
+def assert_kept_with_its_turn(site, prompt, hinted):
+    folder = memory_folder(site.home, load_config(site.home), "main")
+    turns = {entry.turn: entry.text for entry in export(folder) if entry.kind == "person"}
+    (turn,) = (turn for turn, text in turns.items() if text == prompt)
+    hints = until(lambda: given_hints(folder, [turn]), "the hints' archiving")
+    assert [hint.text for hint in hints[turn]] == [hinted]
+
+
 def test_the_fifth_night_knows_what_the_first_decided(claude, api):
     site = claude()
     night(site, api, FIRST_NIGHT)
@@ -77,6 +86,7 @@ def test_the_fifth_night_knows_what_the_first_decided(claude, api):
     closed = new_words(ask(site, api, "Are sessions still kept in Memcached?"))
     assert "we use cookies now" in closed
     assert_never_archived_as_talk(site, "Are sessions still kept in Memcached?", DECIDED[0])
+    assert_kept_with_its_turn(site, "請求書の締め日はいつだっけ？", DECIDED[1])
 
     site.talk("/compact", command=True)
     until(lambda: api.requests("compact"))
@@ -115,6 +125,7 @@ def test_installed_hooks_bring_hints_to_an_agent_that_takes_no_others(site, hous
     assert DECIDED[1] not in given(ask(site, stub, "run the tests"))
     assert given(ask(site, stub, question)).count(DECIDED[1]) == 1
     assert_never_archived_as_talk(site, question, DECIDED[1])
+    assert_kept_with_its_turn(site, question, DECIDED[1])
     assert site.json("flush-now", "--no-restart")["outcome"] == "saved"
 
 
