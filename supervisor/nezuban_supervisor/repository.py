@@ -1,20 +1,44 @@
 """Reads a git repository's branch and changes, without its hooks, its filters or its lock."""
 
+import os
 import subprocess
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+
+from nezuban_common.errors import NezubanError
 
 _TIMEOUT = 20.0
 _PATIENCE = 0.2  # the most that a start waits
 _JUST_BEGUN = 10.0
 _FRESH = 900.0
 _MOST_CHANGES = 500
-_SETTINGS = {"core.fsmonitor": "false", "core.hooksPath": "/dev/null", "core.quotePath": "false"}
+_SETTINGS = {
+    "core.fsmonitor": "false",
+    "core.hooksPath": "/dev/null",
+    "core.quotePath": "false",
+    "core.bigFileThreshold": "8m",  # a larger file counts as binary, and is not compared
+    "log.showSignature": "false",  # it would run gpg.program
+}
+_ENVIRONMENT = {
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",  # an older git would still fetch what a partial clone lacks
+    "LC_ALL": "C",
+}
+
+
+class GitError(NezubanError):
+    """`why` is git's own first line, where it gave one."""
+
+    def __init__(self, folder: Path, why: str) -> None:
+        super().__init__(f"cannot read the repository in {folder}: {why}. Try `git status` there.")
+        self.why = why
 
 
 class Repository(Struct, frozen=True):
@@ -37,29 +61,49 @@ def other_worktree(folder: Path, start: Path) -> Path | None:
     return top if top and (top / ".git").is_file() and top != top_of(start) else None
 
 
-def read_repository(folder: Path, environment: Mapping[str, str]) -> Repository | None:
-    def git(*arguments: str, settings: Mapping[str, str]) -> str:
-        given = {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
-        for number, (key, value) in enumerate(settings.items()):
-            given |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        return subprocess.run(
-            ["git", "--no-optional-locks", *arguments],  # noqa: S607
-            cwd=folder,
-            env={**environment, **given},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_TIMEOUT,
-            check=False,
-        ).stdout
+class Git:
+    """Runs git's reading commands in a folder. No hook, filter or file monitor runs with them."""
 
-    with suppress(OSError, subprocess.TimeoutExpired):
+    def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
+        self._folder = folder
+        self._environment = {**environment, **_ENVIRONMENT}
         # To compare a file that was touched, git would run it through its clean filter.
-        filters = git("config", "--name-only", "--get-regexp", r"^filter\.", settings={})
-        off = _SETTINGS | dict.fromkeys(filters.splitlines(), "")
-        options = ("--porcelain=v1", "--branch", "--no-renames", "--ignore-submodules")
-        if rows := git("status", *options, settings=off).splitlines():
+        filters = self._run(("config", "--name-only", "--get-regexp", r"^filter\."))
+        settings = _SETTINGS | dict.fromkeys(os.fsdecode(filters.stdout).splitlines(), "")
+        self._environment["GIT_CONFIG_COUNT"] = str(len(settings))
+        for number, (key, value) in enumerate(settings.items()):
+            self._environment[f"GIT_CONFIG_KEY_{number}"] = key
+            self._environment[f"GIT_CONFIG_VALUE_{number}"] = value
+
+    def read(self, *arguments: str) -> bytes:
+        done = self._run(arguments)
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip().splitlines()
+            raise GitError(self._folder, said[0] if said else f"exit status {done.returncode}")
+        return done.stdout
+
+    def _run(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                ["git", "--no-optional-locks", *arguments],  # noqa: S607
+                cwd=self._folder,
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_TIMEOUT,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise GitError(self._folder, f"git took more than {_TIMEOUT:.0f} s") from error
+        except OSError as error:
+            raise GitError(self._folder, f"{error.filename}: {error.strerror}") from error
+
+
+def read_repository(folder: Path, environment: Mapping[str, str]) -> Repository | None:
+    options = ("--porcelain=v1", "--branch", "--no-renames", "--ignore-submodules")
+    with suppress(GitError):
+        status = Git(folder, environment).read("status", *options)
+        if rows := status.decode(errors="replace").splitlines():
             return Repository(rows[0].removeprefix("## "), tuple(rows[1 : _MOST_CHANGES + 1]))
     return None
 

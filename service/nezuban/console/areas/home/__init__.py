@@ -26,7 +26,7 @@ def _waiting(visit: Visit, resident: ResidentStatus) -> list[Waiting]:
         if notice.kind not in _TOLD_OTHERWISE
     ]
     if resident.state == "blocked":
-        found.insert(0, Waiting(visit.t("home.dialog"), f"{base}?view=screen"))
+        found.insert(0, Waiting(visit.t("home.dialog"), base))
     if resident.queued:
         found.append(Waiting(visit.t("home.queued", count=resident.queued), base))
     for each in visit.site.areas:
