@@ -36,6 +36,15 @@ class MemoryFolder:
         return self.root / "inbox"
 
     @property
+    def attachments(self) -> Path:
+        """In the inbox, because every launch lets the agent use that unasked."""
+        return self.inbox / "attachments"
+
+    @property
+    def uploads(self) -> Path:
+        return self.root / "uploads"
+
+    @property
     def strata(self) -> Path:
         return self.outside_strata or self.root / "strata"
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import msgspec
 
+from nezuban_memory.archive.attachments import copies_of
 from nezuban_memory.archive.erasures import add_erasures, erasure_of
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import EVERYTHING, Scope, scope_sql
@@ -30,6 +31,7 @@ from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.forgetting.copies import Phrases, agents_copies
 from nezuban_memory.forgetting.quotes import quoting_changes
 from nezuban_memory.lookup.indexes import refresh_strata
+from nezuban_memory.transcripts.attached import attached_names, replace_references
 
 _CHOSEN = "(SELECT value FROM json_each(?1))"
 
@@ -38,7 +40,8 @@ class Forgotten(msgspec.Struct, frozen=True):
     """How many turns were erased, and the paths that may still hold their text.
 
     `files` are saved briefings, drafts and notes; `transcripts` are the agents' own. `carried`
-    holds the ids of carried lines, open or closed, that quote them.
+    holds the ids of carried lines, open or closed, that quote them. `attachments` are the photos
+    and files that were sent in them, and are deleted with them.
     """
 
     turns: int
@@ -48,6 +51,7 @@ class Forgotten(msgspec.Struct, frozen=True):
     transcripts: tuple[str, ...] = ()
     derived: Derived = Derived()
     carried: tuple[str, ...] = ()
+    attachments: tuple[str, ...] = ()
 
 
 def forget(
@@ -92,6 +96,8 @@ def forget(
                 return report
             [(newest,)] = conn.execute("SELECT max(time) FROM entries")  # the clock may be set back
             add_erasures(folder, [erasure_of(conn, numbers, max(newest or 0, time.time()))])
+            for path in report.attachments:
+                Path(path).unlink(missing_ok=True)
             _erase(conn, numbers)
             folder.work_state.unlink(missing_ok=True)  # or the next briefing could quote a turn
         conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -136,7 +142,10 @@ def _report(
         f" WHERE turns.id IN {_CHOSEN}",
         (json.dumps(numbers),),
     ).fetchall()
-    said = [message.text for number in numbers for message in load_messages(conn, number)]
+    messages = [message for number in numbers for message in load_messages(conn, number)]
+    sent = [name for m in messages if m.role == "person" for name in attached_names(m.text)]
+    # By its name alone, since the path of every attachment begins alike.
+    said = [replace_references(message.text, str) for message in messages]
     phrases, times = Phrases(said), [row[0] for row in rows]
     saved = (
         path for place in (folder.restarts, folder.drafts, folder.inbox) for path in place.glob("*")
@@ -148,6 +157,7 @@ def _report(
         turns=sum(spoken for _, spoken, _ in rows),
         strata=_existing([folder.strata / name for name in strata]),
         carried=tuple(dict.fromkeys(change.id for change in quoting)),
+        attachments=_existing([path for name in sent for path in copies_of(folder, name)]),
         files=_existing(list(phrases.files_among([*saved, *elsewhere]))),
         backups=_existing([Path(os.fsdecode(path)) for (path,) in backups]),
         transcripts=_existing(agents_copies(conn, (row[2] for row in rows), phrases, min(times))),

@@ -5,6 +5,7 @@ It needs only the message's text, so it also serves for entries that are already
 
 import re
 
+from nezuban_memory.transcripts.attached import with_plain_paths
 from nezuban_memory.transcripts.escapes import without_escapes
 
 _PASTE = re.compile(
@@ -28,7 +29,7 @@ def as_typed(message: str, agent: str, folder: str, *, first_release: bool = Fal
         return f"/goal {goal[1]}"
     words = channel_words(message) if message.rstrip().endswith("</channel>") else ""
     words = words or without_escapes(
-        without_paste_tags(message), agent, folder, first_release=first_release
+        with_plain_paths(without_paste_tags(message)), agent, folder, first_release=first_release
     )
     return words if words.strip() else message
 

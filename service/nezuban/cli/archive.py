@@ -141,8 +141,8 @@ def forget(  # noqa: PLR0913 - one argument for each option
 ) -> None:
     """Erase turns for good: by id, by session or by time.
 
-    They are not imported again, and the diary entries made of them go too. Strata, backups and
-    transcripts that may still hold their text are named, and left alone.
+    They are not imported again, and their attachments and the diary entries made of them go too.
+    Strata, backups and transcripts that may still hold their text are named, and left alone.
     """
     if bool(turns) == (scope != EVERYTHING):
         raise UsageError(
@@ -159,6 +159,8 @@ def forget(  # noqa: PLR0913 - one argument for each option
 
 def _print_forgotten(report: Forgotten, *, dry_run: bool, is_running: bool) -> None:
     say(f"{'Would erase' if dry_run else 'Erased'} {counted(report.turns, 'turn')}.")
+    if report.attachments:
+        say(f"With them: {counted(len(report.attachments), 'attached file')}.")
     derived = report.derived
     if gone := (*derived.diaries, *derived.preferences):
         say(f"With them: {', '.join(gone)}. The rest of those days is distilled again.")

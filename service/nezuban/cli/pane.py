@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -53,26 +54,46 @@ def screen(name: str | None, *, raw: bool, as_json: bool) -> None:
         click.echo(text, color=True)
 
 
+def _with_files(home: Home, name: str | None, text: str, files: tuple[Path, ...]) -> str:
+    from nezuban.app.attachments import upload_files
+    from nezuban_memory.transcripts.attached import with_references
+
+    config, resident = load_config(home, thorough=False), find_resident(home, name).name
+    return with_references(text, upload_files(home, config, resident, files))
+
+
 # With no short option, a text that begins with a hyphen is taken whole.
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
-@click.argument("words", nargs=-1, required=True, metavar="[NAME] TEXT")
+@click.argument("words", nargs=-1, metavar="[NAME] TEXT")
 @click.option("--queue", is_flag=True, help="If it cannot go now, keep it until it can.")
 @click.option("--command", is_flag=True, help="Let the agent run a leading / or ! as a command.")
+@click.option(
+    "--attach",
+    "files",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Send a photo or a file with it. Repeat for more.",
+)
 @json_option
-def send(words: tuple[str, ...], *, queue: bool, command: bool, as_json: bool) -> None:
+def send(
+    words: tuple[str, ...], *, files: tuple[Path, ...], queue: bool, command: bool, as_json: bool
+) -> None:
     """Send a prompt, only into a box that is ready.
 
-    A TEXT of - is read from standard input.
+    A TEXT of - is read from standard input. With --attach, TEXT may be left out.
     """
     home = Home.find()
     if len(words) > 2:
         raise UsageError('give one name and one text, in quotes: nezuban send NAME "the text".')
-    if len(words) == 1 and words[0] in load_config(home, thorough=False).residents:
-        raise UsageError(
-            f'there is nothing to send. Add the text: nezuban send {words[0]} "hello".'
-        )
+    if not words or (len(words) == 1 and words[0] in load_config(home, thorough=False).residents):
+        if not files:
+            example = " ".join(["nezuban send", *words, '"hello"'])
+            raise UsageError(f"there is nothing to send. Add the text: {example}.")
+        words = (*words, "")
     name = named(home, words[0] if len(words) == 2 else None)
     text = message_text(words[-1])
+    if files:
+        text = _with_files(home, name, text, files)
     sent = DaemonClient(home).send(name, text, command=command, queue=queue, may_decide=is_person())
     if as_json:
         print_json({"sent": sent, "queued": not sent})

@@ -15,6 +15,7 @@ from nezuban.resident.work import leavings, permissions
 from nezuban.state.briefing_files import BriefingFiles, write_if_changed
 from nezuban.state.run import Run
 from nezuban.tmux_host import shared_environment
+from nezuban_memory.archive.attachments import discard_unsent
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.briefing.later_notes import start_text
 from nezuban_memory.briefing.next_start import NextStart, pending_start
@@ -82,6 +83,7 @@ def start(resident: Resident, resume: str | None = None, *, after_crash: bool = 
     place = resident.place
     check_startable(resident.kit, place)
     resident.folder.create()
+    discard_unsent(resident.folder, (q.message.text for q in resident.queue.all), resident.clock())
     make_folder(place.run_folder)
     briefing, chosen = write_briefing(resident)
     driver, levels = resident.kit.driver, permissions.for_next_start(resident, place)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -87,6 +87,7 @@ class Driver:
     # Each way in which it can be permitted more or less, with the levels from least to most.
     ladders: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     plan_command: str | None = None  # for an agent that cannot be started in plan mode
+    image_tool: str | None = None  # for an agent whose model sees an image only by calling this
 
     def __init__(self, traits: Traits) -> None:
         self.traits = traits
@@ -177,6 +178,14 @@ class Driver:
             return "\\@" if begins_word and _attaches(place, visible(match[1])) else "@"
 
         return _MENTION.sub(escaped, text)
+
+    def image_mention(self, image: Path) -> str | None:  # noqa: ARG002
+        """The words that have the agent attach an image, if any do."""
+        return None
+
+    def image_chips(self, images: Sequence[Path]) -> dict[str, str]:  # noqa: ARG002
+        """For an agent that attaches by a paste: each chip that it will draw, with that paste."""
+        return {}
 
     def trust_fault(self, place: Placement, folder: Path) -> str | None:  # noqa: ARG002
         """Why the agent would ask about a twin's folders, which are in `folder`, and the fix."""

@@ -15,6 +15,7 @@ ORDINARY_LENGTH = 9000  # Claude Code folds a box of 10,000, however it was fill
 # Claude Code folds a paste of more than 800 UTF-16 units or 3 lines.
 _SHORT_LENGTH = 390
 _THREE_LINES = re.compile(r"(?:.*\n){0,2}.*")
+_IMAGE_CHIP = re.compile(r"\[Image #\d+\]")  # each is a paste of its own
 _IMAGE_END = re.compile(
     r"(?i)\.(?=(?:png|jpe?g|gif|webp|bmp|tiff?|heic|avif|ico)['\"]?(?:[ \t]*$| +['\"]?[/~]))",
     re.MULTILINE,
@@ -51,7 +52,8 @@ def is_paste_of(box: Box, text: str) -> bool:
     """Whether the box holds the text, or as much of it as went before the pasting was cut short."""
     if not box.text.strip():
         return False
-    starts = accumulate(pastes_of(text, unfolded=True))
+    starts = list(accumulate(pastes_of(text, unfolded=True)))
+    starts += [text[: chip.start()] for chip in _IMAGE_CHIP.finditer(text)]
     return shows(box, text) or any(shows(box, start) for start in starts)
 
 

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import partial
@@ -55,15 +55,23 @@ class Typist:
     def read(self) -> Reading:
         return classify(self._rules, self._pane.look()[1])
 
-    def submit(self, text: str, taken: Callable[[], bool]) -> Typed:
-        """Paste into the empty box and submit. `taken` asks the agent's own signals."""
+    def submit(
+        self, text: str, taken: Callable[[], bool], chips: Mapping[str, str] | None = None
+    ) -> Typed:
+        """Paste into the empty box and submit. `taken` asks the agent's own signals.
+
+        The text ends with the keys of `chips`, and a space after each. The agent draws those
+        itself, when their values are pasted.
+        """
+        chips = chips or {}
         text, self.entered = plain_text(text), False
         if not (self._editor.keyboard.submit and _is_empty(self.read()) and self._insert_mode()):
             return Typed.REFUSED
-        pieces = pastes_of(text, unfolded=self._editor.marks_pastes)
+        words = text.removesuffix("".join(f"{chip} " for chip in chips))
+        pieces = [*pastes_of(words, unfolded=self._editor.marks_pastes), *chips.values()]
         if (pasted := self._paste(pieces)) < len(pieces):
             return Typed.STUCK if pasted else Typed.REFUSED
-        if not self._await_echo(text):
+        if not self._await_echo(text, chips):
             return Typed.STUCK
         above = self.read().above
         for seconds in _ENTER_WAITS:
@@ -112,9 +120,11 @@ class Typist:
                     poll(lambda: self.read().box != before.box, 1.0)  # noqa: B023
         return len(pieces)
 
-    def _await_echo(self, text: str) -> bool:
+    def _await_echo(self, text: str, chips: Mapping[str, str]) -> bool:
         def holds() -> bool:
-            return _holds(self.read(), text)
+            reading = self.read()
+            shown = squeeze(reading.box.text if reading.box else "")
+            return _holds(reading, text) and shown.endswith(squeeze("".join(chips)))
 
         # Where tmux draws nothing for an emoji, the letters that stood there before remain.
         if outline(text) != squeeze(text) and not poll(holds, _QUICK_ECHO):

@@ -5,9 +5,12 @@ from msgspec.structs import replace
 from nezuban.errors import RefusedError, UsageError
 from nezuban.notice_texts import Kind
 from nezuban.resident import decisions
+from nezuban.resident.delivery.attachments import Prompt, with_attachments
 from nezuban.resident.delivery.sender import PromptSender
 from nezuban.resident.resident import Resident
 from nezuban.state.queue import Message, Queued
+from nezuban_memory.archive.attachments import check_references, hand_over, take_back
+from nezuban_memory.transcripts.attached import attached_names, without_references
 from nezuban_supervisor.drivers.signals import digest
 from nezuban_supervisor.rollover.events import Failure, NotSent, Sent
 from nezuban_supervisor.screen.matching import spelling
@@ -35,26 +38,32 @@ class Messenger:
         resident, text = self._resident, plain_text(message.text).strip("\n")
         if not spelling(text):
             raise UsageError("cannot send an empty message. Give the text after the name.")
-        if "\n" in text and not resident.kit.driver.traits.multiline:
+        if message.command and attached_names(text):
+            raise UsageError("cannot attach a file to a command. Send the file in a message first.")
+        check_references(resident.folder, text)
+        if "\n" in without_references(text) and not resident.kit.driver.traits.multiline:
             raise RefusedError(
                 f"cannot send several lines to {resident.name}: it might take each for a prompt. "
                 "If it takes a paste whole, set `multiline = true` under [launch] in its rules."
             )
-        return as_typed(resident, message)
+        return _prompt(resident, message).text
 
     def send(self, message: Message) -> Sent | NotSent:
-        return self._type(message, self.prepare(message))
+        self.prepare(message)
+        return self._type(message, _prompt(self._resident, message))
 
     def deliver_next(self) -> None:
         """Try the oldest waiting message."""
         resident, run, queue = self._resident, self._resident.current, self._resident.queue
         queued = queue.waiting[0]
-        text = as_typed(resident, queued.message)
+        # An agent may refuse images, as Codex does for some models. The last try gives their paths.
+        prompt = _prompt(resident, queued.message, as_images=queued.attempts < ATTEMPTS - 1)
+        text = prompt.text
         if queued.attempted and self._settle_cut_short(queued, text):
             return
         run.in_doubt[queued.id] = (digest(text), run.signals.prompts)
         queue.update(replace(queued, attempted=True, attempts=queued.attempts + 1))
-        result = self._type(queued.message, text)
+        result = self._type(queued.message, prompt)
         if isinstance(result, Sent):
             queue.remove(queued)
         elif result.is_blameless:
@@ -87,14 +96,16 @@ class Messenger:
             self._set_aside(queued, Failure.NOT_TAKEN)
         return queued.attempts >= ATTEMPTS
 
-    def _type(self, message: Message, text: str) -> Sent | NotSent:
-        run = self._resident.current
+    def _type(self, message: Message, prompt: Prompt) -> Sent | NotSent:
+        run, folder, text = self._resident.current, self._resident.folder, prompt.text
         relayed = list(run.relayed)
         if not message.may_decide:
             decisions.disown(self._resident, text)
-        result = self._sender.submit(text, ours=False)
+        handed = hand_over(folder, plain_text(message.text))
+        result = self._sender.submit(text, ours=False, chips=prompt.chips)
         if isinstance(result, NotSent) and not result.typed:
             run.relayed = relayed
+            take_back(folder, handed)
         elif isinstance(result, Sent) and not run.signals.heard:
             run.signals.unread.append(text)  # no hook will report it
         return result
@@ -108,6 +119,13 @@ class Messenger:
 def as_typed(resident: Resident, message: Message) -> str:
     driver, text = resident.kit.driver, resident.pasteable(plain_text(message.text).strip("\n"))
     return driver.as_command(text) if message.command else driver.disarm(resident.place, text)
+
+
+def _prompt(resident: Resident, message: Message, *, as_images: bool = True) -> Prompt:
+    text = plain_text(message.text).strip("\n")
+    if attached_names(text) and not message.command:
+        return with_attachments(resident, text, as_images=as_images)
+    return Prompt(as_typed(resident, message))
 
 
 def review_queue(resident: Resident) -> None:

@@ -1,7 +1,7 @@
 """The one safe path by which any prompt reaches an agent."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
 from nezuban.activity import transitions
@@ -30,7 +30,13 @@ class PromptSender:
         self._watcher = watcher
 
     def submit(
-        self, text: str, *, ours: bool, proved: bool = False, routine: bool = False
+        self,
+        text: str,
+        *,
+        ours: bool,
+        proved: bool = False,
+        routine: bool = False,
+        chips: Mapping[str, str] | None = None,
     ) -> Sent | NotSent:
         """A person's message and a routine are always proved. A flush is proved by its rollover."""
         resident, sight = self._resident, self._watcher.look()
@@ -43,7 +49,7 @@ class PromptSender:
         with self._room_for(text):
             if sight.state is State.DRAFT and not drafts.lift(resident, own=self.left_in_box):
                 return NotSent(Reason.DRAFT)
-            return self._type(text, ours=ours, proved=proved or not ours, routine=routine)
+            return self._type(text, chips, ours=ours, proved=proved or not ours, routine=routine)
 
     @contextmanager
     def _room_for(self, text: str) -> Iterator[None]:
@@ -60,13 +66,15 @@ class PromptSender:
                 poll(lambda: (now := resident.typist.read()) != before and now.box, 1, every=0.2)
             yield
 
-    def _type(self, text: str, *, ours: bool, proved: bool, routine: bool) -> Sent | NotSent:
+    def _type(
+        self, text: str, chips: Mapping[str, str] | None, *, ours: bool, proved: bool, routine: bool
+    ) -> Sent | NotSent:
         resident, run, typist = self._resident, self._resident.current, self._resident.typist
         proof = Proof(resident, self._watcher, text)
         counted = not (ours or run.signals.heard)
         run.apply(transitions.began_paste, text, resident.clock(), counted=counted)
         resident.save()
-        typed = typist.submit(text, proof.is_reported)
+        typed = typist.submit(text, proof.is_reported, chips)
         self._watcher.note_typing()
         if typed is not Typed.SUBMITTED:
             if counted:

@@ -134,6 +134,9 @@ class ClaudeDriver(Driver):
         # 2.0 takes a lone ? for a key, and its survey takes a final digit.
         return text + " " if len(text) == 1 or text[-1:].isdigit() else text
 
+    def image_mention(self, image: Path) -> str | None:
+        return None if '"' in str(image) else f'@"{image}"'
+
     def listen(self, place: Placement, signals: Signals, pid: int) -> None:
         files = RunFiles(place)
         for event, at in spool.spooled(files.spool, signals):

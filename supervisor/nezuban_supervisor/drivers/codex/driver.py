@@ -1,7 +1,8 @@
 """Launches Codex with overrides that last for one run, and follows its rollout."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import ClassVar
 
 from nezuban_common.agents.known import CODEX
@@ -95,6 +96,9 @@ class CodexDriver(Driver):
 
     def escape_mentions(self, place: Placement, text: str) -> str:  # noqa: ARG002
         return text  # it attaches nothing for an @
+
+    def image_chips(self, images: Sequence[Path]) -> dict[str, str]:
+        return {f"[Image #{number}]": image.as_uri() for number, image in enumerate(images, 1)}
 
     def first_steps(self, place: Placement) -> list[str]:
         config = CodexConfig(place)

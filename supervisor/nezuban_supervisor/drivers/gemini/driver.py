@@ -45,6 +45,8 @@ class GeminiDriver(Driver):
         command_words=GEMINI.command_words,
     )
     ladders: ClassVar = {MODE: (PLAN, "default", "auto_edit", "yolo")}
+    # For `@photo.png` it sends "No files matching the criteria were found", wherever the file is.
+    image_tool = "read_file"
 
     def __init__(self, traits: Traits) -> None:
         super().__init__(traits)
