@@ -15,6 +15,7 @@ from nezuban.console.area import Handler
 from nezuban.console.guard import Guard
 from nezuban.console.live import answer_live
 from nezuban.console.refusals import TurnedAwayError, refusal
+from nezuban.console.sending import answer_once
 from nezuban.console.site import Site
 from nezuban.console.views import STATIC
 from nezuban.console.visit import Visit
@@ -64,7 +65,7 @@ def make_app(site: Site) -> Starlette:
 def _endpoint(site: Site, handler: Handler) -> Callable[[Request], Response]:
     def endpoint(request: Request) -> Response:
         try:
-            return handler(Visit(site, request))
+            return answer_once(Visit(site, request), handler)
         except Exception as error:  # noqa: BLE001 - the trace goes to the log, never to a page
             if not isinstance(error, (TurnedAwayError, *EXPECTED)):
                 traceback.print_exc()

@@ -1,7 +1,19 @@
-"""Settings as a form's fields show them, and what a posted form changes."""
+"""Settings as a form's fields show them, and what a posted form changes.
 
-from collections.abc import Sequence
+With each field NAME, forms.js posts `_was.NAME`: what the page was drawn with. So a form that was
+opened before another device saved writes only what the person changed. Where both changed a field,
+`ConflictError` has the page show the other value under it, and saving again then replaces that.
 
+    if fields.edited(visit, "text", entry.text):    # an editor, such as ui.editor
+        write(visit.text("text"))
+    fields.check_seen(visit, "text", entry.text)    # before deleting what the editor showed
+
+A post with no `_was` is compared with the stored value alone.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
 from nezuban.durations import Seconds
 
@@ -9,17 +21,61 @@ _DURATIONS = {"silence", "merge", "pause", "timeout"}  # whose defaults are plai
 _OFF_IF_NONE = {"context_limit", "calls_per_night"}
 
 
+class ConflictError(TurnedAwayError):
+    """Some fields were changed elsewhere since the page was drawn, to the values in `stored`."""
+
+    def __init__(self, stored: Mapping[str, Sequence[str]]) -> None:
+        super().__init__(409, "form.conflict")
+        self.extras = {"conflicts": stored}
+
+
 def shown(table: object, keys: Sequence[str]) -> dict[str, str]:
     return {key: _spelt(key, getattr(table, key)) for key in keys}
 
 
 def changes(visit: Visit, table: object, keys: Sequence[str]) -> dict[str, object]:
-    """Only what differs is written. A field that was emptied goes back to its default."""
+    """Only what the person changed is written. An emptied field goes back to its default."""
+    stored = {key: [text] for key, text in shown(table, keys).items()}
     return {
-        key: _read(typed, getattr(table, key))
-        for key, old in shown(table, keys).items()
-        if (typed := visit.text(key).strip()) != old
+        key: _read(visit.text(key).strip(), getattr(table, key)) for key in changed(visit, stored)
     }
+
+
+def edited(visit: Visit, name: str, stored: str) -> bool:
+    """Whether the field holds a change that is to be written. Raises `ConflictError`."""
+    return bool(changed(visit, {name: [stored]}))
+
+
+def changed(visit: Visit, stored: Mapping[str, Sequence[str]]) -> list[str]:
+    """The names whose posted values are to be written. Raises `ConflictError`."""
+    names = [
+        name
+        for name, now in stored.items()
+        if _plain(visit.fields.getlist(name)) not in (_plain(now), _was(visit, name, now))
+    ]
+    _check(visit, {name: stored[name] for name in names})
+    return names
+
+
+def check_seen(visit: Visit, name: str, stored: str) -> None:
+    """Raises `ConflictError` if the page showed another value than the stored one."""
+    _check(visit, {name: [stored]})
+
+
+def _check(visit: Visit, stored: Mapping[str, Sequence[str]]) -> None:
+    newer = {name: now for name, now in stored.items() if _was(visit, name, now) != _plain(now)}
+    if newer:
+        raise ConflictError(newer)
+
+
+def _was(visit: Visit, name: str, stored: Sequence[str]) -> list[str]:
+    return _plain(visit.fields.getlist(f"_was.{name}") or stored)
+
+
+def _plain(values: Iterable[str]) -> list[str]:
+    """Without the differences that a browser makes by itself."""
+    texts = (text.replace("\r\n", "\n").replace("\r", "\n").strip() for text in values)
+    return [text for text in texts if text]
 
 
 def _spelt(key: str, value: object) -> str:

@@ -18,6 +18,7 @@ class Views:
     """A template is named from templates/, or as `AREA/FILE.html`."""
 
     def __init__(self, language: str) -> None:
+        self.language = language
         self._words = load_words(language)
         self._jinja = jinja = jinja2.Environment(
             loader=jinja2.FileSystemLoader([_HERE / "templates", _HERE / "areas"]),
@@ -46,6 +47,9 @@ class Views:
 
     def t(self, key: str, /, **values: object) -> str:
         return self._words[key].format_map(values)
+
+    def has(self, key: str) -> bool:
+        return key in self._words
 
     def day(self, date: dt.date) -> str:
         """With its year, unless that is this one."""

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from nezuban.app.status import known_status
-from nezuban.console.refusals import TurnedAwayError
+from nezuban.console.refusals import TurnedAwayError, tell
 from nezuban.console.site import Site
 from nezuban.console.tokens import Holder
 from nezuban.control.status import Status
@@ -84,6 +84,11 @@ class Visit:
         if not (text.isdecimal() and len(text) < 10):
             raise TurnedAwayError(400, "refused.number", text=text)
         return int(text)
+
+    def explain(self, error: Exception) -> str:
+        """An error in the page's language, followed by any detail that only English has."""
+        told = tell(self.views, error)
+        return f"{told.text} ({told.detail})" if told.detail else told.text
 
     @cached_property
     def current(self) -> str:

@@ -17,6 +17,7 @@ from nezuban.errors import NezubanError, RefusedError, UsageError
 from nezuban.home import Home
 from nezuban.state.journal import Record
 from nezuban.state.queue import QueueEntry
+from nezuban_common.errors import Coded
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order
 
@@ -43,6 +44,7 @@ class Reply(msgspec.Struct, frozen=True):
     result: Any = None
     error: str | None = None
     status: int = 0
+    code: Coded | msgspec.UnsetType = msgspec.UNSET  # left out, since the prompt hook reads bytes
 
 
 class Ordered(NamedTuple):
@@ -156,21 +158,24 @@ def call(home: Home, operation: str, returns: type[T], **arguments: object) -> T
         raise UsageError(
             "cannot send this: it is over the limit of 4 MB for a request. "
             "Put the text in a file, and send its path."
-        )
+        ).coded("too_large")
     with _connect(home) as connection:
         try:
             connection.sendall(request)
             with connection.makefile("rb") as stream:
                 line = stream.readline()
         except TimeoutError as error:
-            raise NezubanError("the daemon does not answer. See `nezuban logs`.") from error
+            silent = NezubanError("the daemon does not answer. See `nezuban logs`.")
+            raise silent.coded("daemon_silent") from error
         except OSError:
             line = b""
     if not line.endswith(b"\n"):
         raise NoDaemonError("the daemon ended before it answered. Start it with `nezuban up`.")
     reply = msgspec.json.decode(line, type=Reply)
     if reply.error is not None:
-        raise _ERRORS[reply.status](reply.error)
+        failure = _ERRORS[reply.status](reply.error)
+        failure.code = reply.code or None
+        raise failure
     return msgspec.convert(reply.result, returns)
 
 

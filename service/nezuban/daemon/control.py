@@ -12,6 +12,7 @@ from structlog.typing import FilteringBoundLogger
 
 from nezuban.control.client import LONGEST_REQUEST, Reply, Request
 from nezuban.errors import EXPECTED, UsageError, exit_status, explain
+from nezuban_common.errors import code_of
 
 
 class ControlSocket:
@@ -72,7 +73,8 @@ class ControlSocket:
         except Exception as error:  # noqa: BLE001 - the client is told, and the daemon goes on
             if not isinstance(error, EXPECTED):
                 self._log.exception("request failed")
-            return Reply(error=explain(error), status=exit_status(error))
+            code = code_of(error) or msgspec.UNSET
+            return Reply(error=explain(error), status=exit_status(error), code=code)
 
 
 def _parse(line: bytes) -> Request:

@@ -2,11 +2,13 @@
 
 const SETTLE = 400;
 const drawnAs = new WeakMap();
-let toastTimer;
+const postponed = new Map();
+let toastTimer, composing;
 
-export function toast(text, bad = false) {
+export function toast(text, bad = false, detail = "") {
   const box = document.getElementById("toast");
   box.textContent = text;
+  if (detail) box.appendChild(document.createElement("small")).textContent = detail;
   box.className = bad ? "shown bad" : "shown";
   box.onclick = () => box.classList.remove("shown");
   clearTimeout(toastTimer);
@@ -25,9 +27,12 @@ export function stored(name, value) {
 }
 
 // A child that was drawn the same stays, with its open details, selection and typed text.
+// The events `swapping` and `swapped` let drafts.js carry typed text into one that was not.
 export function swap(id, html) {
   const target = document.getElementById(id);
   if (!target) return;
+  if (composing && target.contains(composing)) return void postponed.set(id, html);
+  target.dispatchEvent(new Event("swapping", { bubbles: true }));
   const template = document.createElement("template");
   template.innerHTML = html;
   const old = Array.from(target.children);
@@ -43,7 +48,18 @@ export function swap(id, html) {
     if (target.children[place] !== child) target.insertBefore(child, target.children[place]);
   });
   if (old.length) settle(target);
+  target.dispatchEvent(new Event("swapped", { bubbles: true }));
 }
+
+// Japanese input loses a word that is being converted if its field is replaced.
+function resume() {
+  composing = null;
+  for (const [id, html] of postponed) swap(id, html);
+  postponed.clear();
+}
+document.addEventListener("compositionstart", ({ target }) => (composing = target));
+document.addEventListener("compositionend", resume);
+document.addEventListener("focusout", () => composing && resume());
 
 // A finger that was already on its way must not press what has just come under it.
 function settle(target) {
