@@ -21,6 +21,7 @@ MOVED = {
     "nezuban.cli.records:follow": "nezuban.cli.release_0_1",
     "nezuban.cli.service:start_daemon": "nezuban.cli.release_0_1",
     "nezuban.cli.setup": "nezuban.cli.residents",
+    "nezuban.console.areas.resident:show_detail": "nezuban.console.areas.memory",
     "nezuban.console.editing": "nezuban.app.settings",
     "nezuban.console.probe": "nezuban.app.console_switch",
     "nezuban.console.settings": "nezuban.config.console",

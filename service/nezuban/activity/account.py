@@ -35,6 +35,8 @@ class Activity(Struct, frozen=True, kw_only=True):
     changes: int = 0  # turns to save that no signal reported
     seemed_ready: bool = False  # without signals: at the last look, if not yet for long enough
     modal: bool = False  # its box has shown an insert mode
+    blocked: bool = False  # the last look that could tell found a dialog
+    dialogs: int = 0  # times that one has closed and left no other
 
     # The person.
     draft: str = ""

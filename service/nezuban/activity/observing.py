@@ -21,6 +21,7 @@ from nezuban_supervisor.rollover.events import READY, Sight, Turn
 from nezuban_supervisor.rollover.judgement import SETTLE_IN_DOUBT, STILL_BEFORE_TYPING
 from nezuban_supervisor.screen.capture import Screen
 from nezuban_supervisor.screen.matching import is_drawn_faithfully, squeeze
+from nezuban_supervisor.screen.menu import Menu
 from nezuban_supervisor.screen.reading import Box, Reading
 from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux.pastes import is_paste_of
@@ -34,6 +35,7 @@ class Look(Struct, frozen=True, kw_only=True):
 
     reading: Reading = Reading(State.UNKNOWN, "no_pane")
     text: str = ""
+    menu: Menu | None = None  # if it shows a dialog
     steady: str | None = None  # the text, less what moves by itself
     output_at: int = 0  # whole seconds, as tmux gives them
     keys_at: int = 0
@@ -68,7 +70,7 @@ def observe(
     if rested:
         own_since = activity.own_since if flushing else None
         activity = replace(activity, came_up=True, resting=True, own_since=own_since)
-    activity = _after_start(activity, signals)
+    activity = _after_dialog(_after_start(activity, signals), state)
     return activity, replace(_sight(activity, screen, signals, state, now), alive=alive)
 
 
@@ -179,6 +181,13 @@ def _after_pane_turn(
     if not turn and state is State.BUSY and activity.came_up and activity.own_since is None:
         return activity.with_turn(TurnRecord(Origin.PERSON, activity.still_since))
     return activity
+
+
+def _after_dialog(activity: Activity, state: State) -> Activity:
+    blocked = state is State.BLOCKED
+    if state is State.UNKNOWN or blocked == activity.blocked:
+        return activity
+    return replace(activity, blocked=blocked, dialogs=activity.dialogs + activity.blocked)
 
 
 def _after_start(activity: Activity, signals: Signals) -> Activity:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from nezuban.control.cards import Answer, Card
 from nezuban.control.lock import daemon_pid
 from nezuban.control.rehearsal import Rehearsal
 from nezuban.control.routines import RoutineEntry
@@ -96,6 +97,10 @@ class DaemonClient:
         """Try a message again. True if it was sent, False if it waits again."""
         return call(self.home, "queue_retry", bool, name=name, number=number)
 
+    def queue_edit(self, name: str | None, number: int, text: str, was: str) -> None:
+        """Reword a message, unless its text is no longer `was`."""
+        call(self.home, "queue_edit", object, name=name, number=number, text=text, was=was)
+
     def routine_add(self, name: str | None, at: str, text: str, *, by_agent: bool) -> RoutineEntry:
         options = {"at": at, "text": text, "by_agent": by_agent}
         return call(self.home, "routine_add", RoutineEntry, name=name, **options)
@@ -115,6 +120,19 @@ class DaemonClient:
     def press(self, name: str | None, key: str, seen: str) -> None:
         """Press a key, unless the screen has changed from the one whose token is `seen`."""
         call(self.home, "press", object, name=name, key=key, seen=seen)
+
+    def card(self, name: str | None) -> Card | None:
+        """The dialog that is open, if one is. Nothing in it is masked."""
+        found = call(self.home, "card", object, name=name)
+        return msgspec.convert(found, Card) if found else None
+
+    def answer(self, name: str | None, card: str, answer: Answer) -> None:
+        """Answer a dialog, if the card with this id is still the one that is open."""
+        call(self.home, "answer", object, name=name, card=card, answer=answer)
+
+    def interrupt(self, name: str | None, turn: str) -> None:
+        """Stop a turn, if the one that `status` gave this id still runs."""
+        call(self.home, "interrupt", object, name=name, turn=turn)
 
     def start(self, name: str | None) -> str:
         """Start a resident that is stopped or has failed, and return its name."""

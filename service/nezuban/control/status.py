@@ -40,6 +40,21 @@ class RuleChange(Struct, frozen=True):
     why: str
 
 
+class OpenDialog(Struct, frozen=True):
+    """`gist` is the command or the question, masked."""
+
+    id: str
+    gist: str
+
+
+class LastTurn(Struct, frozen=True):
+    """The newest turn. It has an `id` while it can be stopped."""
+
+    outcome: str
+    id: str = ""
+    error: str = ""
+
+
 class ResidentStatus(Struct, frozen=True, kw_only=True):
     """Fields may be added, and never changed."""
 
@@ -66,6 +81,9 @@ class ResidentStatus(Struct, frozen=True, kw_only=True):
     routines: int = 0  # active ones
     next_routine: datetime | None = None
     limit_resets_at: datetime | None = None
+    dialog: OpenDialog | None = None
+    turn: LastTurn | None = None
+    obstacle: str | None = None  # why nothing can be typed now
     notices: tuple[NoticeRecord, ...] = ()
 
 

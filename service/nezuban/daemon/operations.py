@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nezuban.alerts.notices import DAEMON, Notice, Notices
+from nezuban.control.cards import Answer, Card
 from nezuban.control.client import Request
 from nezuban.control.rehearsal import Rehearsal
 from nezuban.control.routines import RoutineEntry
@@ -20,7 +21,7 @@ from nezuban.daemon.roster import Roster
 from nezuban.distilling import is_settled
 from nezuban.errors import NezubanError, UsageError
 from nezuban.memory import choose_resident
-from nezuban.resident import commands, routine_commands
+from nezuban.resident import commands, routine_commands, steering
 from nezuban.resident.hints import PromptEvent, answer_prompt
 from nezuban.resident.loop import ResidentLoop
 from nezuban.resident.snapshot import Snapshot, describe, notice_records, state_of
@@ -155,6 +156,9 @@ class Operations:
         """True if it was sent, False if it waits again."""
         return self._ask(name, lambda loop: commands.retry_message(loop, number))
 
+    def queue_edit(self, name: str | None, number: int, text: str, was: str) -> None:
+        self._ask(name, lambda loop: commands.edit_message(loop, number, text, was))
+
     def routine_add(self, name: str | None, at: str, text: str, *, by_agent: bool) -> RoutineEntry:
         return self._ask(name, lambda loop: routine_commands.add(loop, at, text, by_agent=by_agent))
 
@@ -169,6 +173,16 @@ class Operations:
 
     def press(self, name: str | None, key: str, seen: str) -> None:
         self._ask(name, lambda loop: commands.press(loop, key, seen))
+
+    def card(self, name: str | None) -> Card | None:
+        return self._ask(name, steering.card)
+
+    def answer(self, name: str | None, card: str, answer: dict[str, Any]) -> None:
+        given = msgspec.convert(answer, Answer)
+        self._ask(name, lambda loop: steering.answer(loop, card, given))
+
+    def interrupt(self, name: str | None, turn: str) -> None:
+        self._ask(name, lambda loop: steering.interrupt(loop, turn))
 
     def start(self, name: str | None) -> str:
         return self._ask(name, commands.start)

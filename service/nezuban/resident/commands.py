@@ -56,7 +56,7 @@ def roll_over(loop: ResidentLoop, order: Order) -> str:
     return loop.runner.order(order.trigger, policy).id
 
 
-def _rolling(loop: ResidentLoop) -> bool:
+def is_rolling(loop: ResidentLoop) -> bool:
     active = loop.runner.active
     return active is not None and active.phase is not Phase.WAITING
 
@@ -67,7 +67,7 @@ def is_settled(loop: ResidentLoop) -> bool:
     sight = loop.glance()
     if not loop.has_agent or sight.state == "blocked":
         return True
-    return not _rolling(loop) and sight.briefed and obstacle_to_typing(sight) is None
+    return not is_rolling(loop) and sight.briefed and obstacle_to_typing(sight) is None
 
 
 def send(loop: ResidentLoop, text: str, *, command: bool, may_decide: bool = False) -> None:
@@ -75,7 +75,7 @@ def send(loop: ResidentLoop, text: str, *, command: bool, may_decide: bool = Fal
     loop.dispatcher.prepare(message)
     _need_agent(loop, "send to", RefusedError)
     sight = loop.glance()
-    if _rolling(loop) or not sight.briefed:
+    if is_rolling(loop) or not sight.briefed:
         result: object = NotSent(obstacle_to_typing(sight) or Reason.BUSY)
     else:
         result = loop.dispatcher.send(message)
@@ -84,7 +84,7 @@ def send(loop: ResidentLoop, text: str, *, command: bool, may_decide: bool = Fal
         raise NezubanError(f"cannot confirm the message: {FAILURES[result.failure]}. {look}.")
     if isinstance(result, NotSent):
         why = FAILURES[result.failure] if result.failure else REASONS[result.reason]
-        why = "it is rolling over" if _rolling(loop) else why
+        why = "it is rolling over" if is_rolling(loop) else why
         raise RefusedError(
             f"cannot send to {resident.name}: {why} ({result.reason}). {look}, or add --queue."
         )
@@ -132,6 +132,17 @@ def cancel_message(loop: ResidentLoop, number: int) -> QueueEntry:
     queue.remove(queued)
     review_queue(loop.resident)
     return entry
+
+
+def edit_message(loop: ResidentLoop, number: int, text: str, was: str) -> None:
+    """It keeps its place. `was` is the text that the person began from."""
+    queued = _find_queued(loop, number)
+    if queued.message.text not in {was, text}:
+        raise RefusedError(f"message #{number} was changed meanwhile. Look at it again.")
+    message = replace(queued.message, text=text)
+    loop.dispatcher.prepare(message)
+    loop.resident.queue.reword(queued, text)
+    review_queue(loop.resident)
 
 
 def retry_message(loop: ResidentLoop, number: int) -> bool:

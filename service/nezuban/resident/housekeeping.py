@@ -19,6 +19,7 @@ from nezuban_memory.masking import mask
 from nezuban_supervisor.rollover.events import READY, Sight
 from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux import recording
+from nezuban_supervisor.tmux.attaching import ring_on_attach
 
 
 class Housekeeping:
@@ -31,6 +32,7 @@ class Housekeeping:
         self._tokens = 0
         self._expired_at = 0.0
         self._prepared = ""
+        self._rings_for = ""
 
     def do(self, sight: Sight) -> list[Exception]:
         """Returns the faults. A task that fails stops no other."""
@@ -49,6 +51,7 @@ class Housekeeping:
                 self._sample_context,
                 partial(decisions.announce_candidates, resident),
                 self._expire_detail,
+                self._ask_to_be_rung,
             ]
         faults: list[Exception] = []
         for task in tasks:
@@ -77,6 +80,12 @@ class Housekeeping:
         self._masked = (marker, recording.censor(path, mask, done))
         if recording.trim(path):
             self._masked = (marker, 0)
+
+    def _ask_to_be_rung(self) -> None:
+        resident, run = self._resident, self._resident.current
+        if run.pane and run.marker != self._rings_for:
+            ring_on_attach(resident.household.tmux.server, run.pane, resident.place.wake)
+            self._rings_for = run.marker
 
     def _store_late_notes(self) -> None:
         if faults := saving.store_late_notes(self._resident).faults:

@@ -115,7 +115,14 @@ class ResidentLoop:
         if seen is None:
             return snapshot
         run = RunSnapshot.of(seen.run, self.resident.settings)
-        return replace(snapshot, run=run, sight=seen.sight)
+        return replace(
+            snapshot,
+            run=run,
+            sight=seen.sight,
+            screen=seen.screen,
+            dialog=seen.dialog,
+            turn=seen.turn,
+        )
 
     def publish(self) -> Snapshot:
         self.snapshot = self._take_snapshot()
@@ -135,6 +142,9 @@ class ResidentLoop:
             run=RunSnapshot.of(resident.run, resident.settings) if resident.run else None,
             facts=self.watcher.facts,
             sight=self.sight,
+            screen=self.watcher.screen,
+            dialog=self.watcher.dialog,
+            turn=self.watcher.turn,
             rollover=self.runner.newest,
             queued=len(resident.queue.waiting),
             routines=sum(state_of(routine) == "active" for routine in resident.routines.all),
@@ -267,7 +277,10 @@ class ResidentLoop:
         if not sight.alive:
             return max(self._rescue_at - resident.uptime(), 0)
         run, own_since = resident.current, resident.current.activity.own_since
-        watchful = sight.state is State.BUSY or self._wanted or not sight.reachable
+        # Not every agent has a hook to say that a turn has begun, or that a dialog has come.
+        in_turn = sight.state in {State.BUSY, State.BLOCKED} or run.activity.open_turn
+        watchful = in_turn or self._wanted or not sight.reachable
+        attached = self.watcher.facts is not None and self.watcher.facts.attached
         unlinked = run.remote_control and not run.signals.link
         soon = 0.5 if sight.state is State.IDLE else 2
         rests = (
@@ -275,6 +288,7 @@ class ResidentLoop:
             (soon, self.dispatcher.are_waiting()),
             (max(soon, self.dispatcher.routines.rest(sight)), True),
             (2 if sight.away < 60 else 5, watchful),
+            (5, attached),
             (2, unlinked and now - run.started_at < resident.settings.link_timeout + 5),
         )
         return min((seconds for seconds, applies in rests if applies), default=math.inf)

@@ -8,9 +8,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from nezuban.activity.account import Activity
+from nezuban.activity.dialogs import Dialog
+from nezuban.activity.observing import Look
 from nezuban.alerts.notices import Notice
 from nezuban.config.model import ResidentConfig
-from nezuban.control.status import ContextUse, NoticeRecord, ResidentStatus, RuleChange, TmuxPlace
+from nezuban.control.status import (
+    ContextUse,
+    LastTurn,
+    NoticeRecord,
+    OpenDialog,
+    ResidentStatus,
+    RuleChange,
+    TmuxPlace,
+)
 from nezuban.resident.carried import CarriedNews
 from nezuban.resident.delivery.drafts import held_in
 from nezuban.resident.notices import START_TIMEOUT
@@ -19,10 +29,12 @@ from nezuban.state.journal import record_of
 from nezuban.state.marks import Marks
 from nezuban.state.run import Run
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.masking import mask
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.revival import has_failed
-from nezuban_supervisor.rollover.events import Sight
+from nezuban_supervisor.rollover.events import Sight, Turn
+from nezuban_supervisor.rollover.judgement import obstacle_to_typing
 from nezuban_supervisor.rollover.state import Phase, Rollover
 from nezuban_supervisor.schedule import Schedule
 from nezuban_supervisor.screen.rules import State
@@ -77,6 +89,9 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     run: RunSnapshot | None
     facts: PaneFacts | None
     sight: Sight
+    screen: Look = Look()
+    dialog: Dialog | None = None
+    turn: str = ""  # the id of the one that runs
     rollover: Rollover | None  # the newest, finished or not
     queued: int  # messages that wait
     routines: int = 0  # active ones
@@ -156,6 +171,7 @@ def describe(snapshot: Snapshot) -> ResidentStatus:
     )
     if run is None or run.process is None or not run.process.is_alive():
         return status
+    dialog = snapshot.dialog
     return replace(
         status,
         pid=run.process.pid,
@@ -164,4 +180,19 @@ def describe(snapshot: Snapshot) -> ResidentStatus:
         model=run.model,
         context=run.context,
         link=run.link,
+        dialog=OpenDialog(dialog.id, dialog.gist) if dialog and state == "blocked" else None,
+        turn=_last_turn(snapshot, run.activity),
+        obstacle=obstacle_to_typing(snapshot.sight),
     )
+
+
+def _last_turn(snapshot: Snapshot, activity: Activity) -> LastTurn | None:
+    rollover, reading = snapshot.rollover, snapshot.screen.reading
+    if rollover and rollover.phase not in {Phase.WAITING, Phase.DONE}:
+        return None
+    if snapshot.turn:
+        return LastTurn(Turn.RUNNING, snapshot.turn)
+    if snapshot.sight.state is State.ERROR:
+        return LastTurn(Turn.API_ERROR, error=mask(reading.detail))
+    last = activity.history[-1] if activity.history else None
+    return LastTurn(last.outcome) if last and last.ended_at is not None else None

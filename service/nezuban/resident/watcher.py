@@ -7,16 +7,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nezuban.activity import transitions
+from nezuban.activity.dialogs import Dialog, dialog_of
 from nezuban.activity.observing import Look, observe, silent_end
+from nezuban.activity.turns import running_turn
 from nezuban.resident import limits
 from nezuban.resident.resident import Resident
 from nezuban.state.run import Run
 from nezuban_supervisor.drivers.base import MODE
 from nezuban_supervisor.errors import TmuxError, TmuxTimeoutError
 from nezuban_supervisor.polling import poll
-from nezuban_supervisor.rollover.events import Sight
+from nezuban_supervisor.rollover.events import READY, Sight
 from nezuban_supervisor.rollover.judgement import STILL_BEFORE_TYPING
 from nezuban_supervisor.screen.capture import Screen
+from nezuban_supervisor.screen.menu import Menu, read_menu
 from nezuban_supervisor.screen.reading import Reading, classify
 from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux.pane import PaneFacts
@@ -32,6 +35,18 @@ class Seen(NamedTuple):
     screen: Look
     sight: Sight
 
+    @property
+    def dialog(self) -> Dialog | None:
+        run, screen, sight = self
+        if sight.state is not State.BLOCKED:
+            return None
+        return dialog_of(run.marker, run.activity, run.signals, screen.menu or Menu())
+
+    @property
+    def turn(self) -> str:
+        run, screen, sight = self
+        return running_turn(run.marker, run.activity, run.signals, screen, sight)
+
 
 class Watcher:
     """`look` brings the run up to date, and `peek` a copy of it."""
@@ -40,6 +55,8 @@ class Watcher:
         self._resident = resident
         self.facts: PaneFacts | None = None
         self.screen = Look(reading=Reading(State.UNKNOWN, "not_seen"))
+        self.dialog: Dialog | None = None
+        self.turn = ""  # the id of the one that runs
         self.seen_alive_at = 0.0
         self._captured_at = 0.0
 
@@ -55,13 +72,15 @@ class Watcher:
         """While `flushing`, whatever the agent prints is taken for its answer to us."""
         run = self._resident.run
         if run is None or run.pane is None:
+            self.dialog, self.turn = None, ""
             return NO_AGENT
         screen, facts, now = self.screen, self.facts, self._resident.uptime()
         dead = facts is not None and facts.dead and facts.run == run.marker and not screen.running
         if not dead or now - self._captured_at > _DEAD_PANE_KEEPS:
             self._captured_at = now
             self.facts, screen = self._capture(run)
-        _, self.screen, sight = self._observe(run, screen, flushing=flushing)
+        seen = self._observe(run, screen, flushing=flushing)
+        self.screen, sight, self.dialog, self.turn = seen.screen, seen.sight, seen.dialog, seen.turn
         limits.follow(self._resident, sight, screen.reading)
         sight = replace(sight, limited_for=self._resident.marks.limited_for(self._resident.clock()))
         if sight.alive:
@@ -112,6 +131,8 @@ class Watcher:
         now = resident.clock()
         run.rewind(now)
         run.activity, sight = observe(run.activity, screen, signals, now, flushing=flushing)
+        if sight.state in READY:
+            signals.asks = []
         if outcome := silent_end(signals, sight.state):
             signals.ended(outcome, at=run.activity.still_since)
         return Seen(run, screen, replace(sight, briefed=False) if run.owes_plan else sight)
@@ -143,8 +164,11 @@ class Watcher:
 
     def _read(self, facts: PaneFacts, screen: Screen, *, running: bool) -> Look:
         rules = self._resident.kit.rules
+        reading = classify(rules, screen)
+        has_menu = reading.state in {State.BLOCKED, State.UNKNOWN}  # a signal may say "blocked"
         return Look(
-            reading=classify(rules, screen),
+            reading=reading,
+            menu=read_menu(rules, screen, has_box=bool(reading.box)) if has_menu else None,
             text=screen.text,
             steady=rules.steady(screen),
             output_at=facts.output_at,

@@ -74,6 +74,14 @@ class MessageQueue:
             (queued.attempted, queued.attempts, queued.failure, queued.id),
         )
 
+    def reword(self, queued: Queued, text: str) -> None:
+        """It then waits as a new message would, in its old place."""
+        self._change(
+            "UPDATE queue SET text = ?, attempted = 0, attempts = 0, failure = NULL WHERE id = ?",
+            (text, queued.id),
+        )
+        self._store.empty_log()
+
     def remove(self, queued: Queued) -> None:
         self._change("DELETE FROM queue WHERE id = ?", (queued.id,))
         self._store.empty_log()

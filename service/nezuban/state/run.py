@@ -133,6 +133,7 @@ class RunFile:
             prompt="",
             held=signals.held.censored(self._mask),
             calls={},
+            asks=[],
             refused_note=None,
             unread=list(filter(is_decision, signals.unread)),
             our_prompt=signals.our_prompt if FLUSH_PREFIX in signals.our_prompt[:250] else "",

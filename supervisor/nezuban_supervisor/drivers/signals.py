@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from msgspec import Struct, field
 
+from nezuban_supervisor.drivers.asks import Ask
 from nezuban_supervisor.drivers.holdings import Holdings
 from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.screen.matching import spelling
@@ -90,6 +91,7 @@ class Signals(Struct, kw_only=True):
 
     moved_at: float = 0  # the open turn's last progress
     tools: list[str] = []  # calls with no result yet
+    asks: list[Ask] = []  # what a dialog may be about
     background_at: float = 0  # when background work was last known to run
     unexplained_since: float = 0  # the status has been busy since then, with no open turn
 

@@ -86,6 +86,9 @@ class RuleSet:
     launch: dict[str, object] = field(default_factory=dict)
     insert_mode: re.Pattern[str] | None = None
     modes: dict[str, re.Pattern[str]] = field(default_factory=dict)  # the first that fits counts
+    free_choice: re.Pattern[str] | None = None
+    done_choice: re.Pattern[str] | None = None
+    hidden_lines: re.Pattern[str] | None = None
 
     def steady(self, screen: Screen) -> str:
         """The plain text, less the parts that tick by themselves."""
@@ -97,7 +100,14 @@ class RuleSet:
 
 _Record = TypeVar("_Record", bound=Rule | BoxShape)
 _REQUIRED = {Rule: ("pattern", "state"), BoxShape: ("prompt",)}
-_MARKS = ("entry_start", "dialog_start", "insert_mode")
+_MARKS = (
+    "entry_start",
+    "dialog_start",
+    "insert_mode",
+    "free_choice",
+    "done_choice",
+    "hidden_lines",
+)
 _SHORT_RULES = (State.BUSY, State.BLOCKED, State.ERROR)
 _TABLES = ("boxes", "rules", "modes", "launch")
 _TOP_KEYS = ("prompt", "placeholder", *_SHORT_RULES, *_MARKS, "ignore", *_TABLES)

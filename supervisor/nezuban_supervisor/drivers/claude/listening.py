@@ -5,8 +5,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from nezuban_supervisor.drivers.asks import with_asks
 from nezuban_supervisor.drivers.base import MODE, Placement
 from nezuban_supervisor.drivers.claude import holding
+from nezuban_supervisor.drivers.claude.asking import asks_of
 from nezuban_supervisor.drivers.claude.settings import config_folder
 from nezuban_supervisor.drivers.rows import Row, parse, table, tables, time_of
 from nezuban_supervisor.drivers.signals import Limit, Origin, Signals
@@ -42,6 +44,8 @@ _TOKEN_FIELDS = (
 
 
 def hear_hook(place: Placement, signals: Signals, event: Row, at: float) -> None:
+    if event.get("hook_event_name") == "PermissionRequest":  # a subagent's opens a dialog too
+        signals.asks = with_asks(signals.asks, *asks_of(event, at))
     if "agent_id" in event:  # a subagent's, or a hidden helper's
         return
     signals.in_session(str(event.get("session_id", "")), event.get("transcript_path"))

@@ -1,0 +1,115 @@
+"""Answers the dialog, or stops the turn, that a person saw from afar, and no other."""
+
+from nezuban.activity import transitions
+from nezuban.activity.dialogs import Dialog, token
+from nezuban.control.cards import Answer, Card, Choice
+from nezuban.errors import NezubanError, RefusedError, UsageError
+from nezuban.resident import commands
+from nezuban.resident.loop import ResidentLoop
+from nezuban.state.queue import Message
+from nezuban_supervisor.polling import poll
+from nezuban_supervisor.screen.menu import Menu, Role, Row
+from nezuban_supervisor.tmux.chooser import ChoiceError, Chooser
+from nezuban_supervisor.tmux.pane import plain_text
+
+# A vi-like editor takes the first Esc for itself. Two close together would open a menu.
+_ESCAPES = 3
+_BETWEEN_ESCAPES = 3.0
+
+
+def card(loop: ResidentLoop) -> Card | None:
+    loop.glance()
+    if (dialog := loop.watcher.dialog) is None:
+        return None
+    menu = dialog.menu
+    is_question = bool(_find(menu, Role.FREE)) and not (
+        dialog.ask and dialog.ask.kind != "question"
+    )
+    choices = tuple(
+        Choice(
+            key=_key(row),
+            label=row.label,
+            note=row.note,
+            role=Role.OTHER if is_question or loop.sight.cause else row.role,
+            ticked=row.ticked,
+        )
+        for row in menu.rows
+        if row.role not in {Role.FREE, Role.DONE}
+    )
+    return Card(
+        id=dialog.id,
+        ask=dialog.ask,
+        body=menu.body,
+        choices=choices,
+        cut=menu.cut,
+        scrolls=menu.scrolls,
+        takes_words=bool(_find(menu, Role.FREE) or _refusal(loop, menu)),
+    )
+
+
+def answer(loop: ResidentLoop, identifier: str, given: Answer) -> None:
+    resident, words = loop.resident, plain_text(given.words).strip()
+    loop.glance()
+    dialog = loop.watcher.dialog
+    rows = [row for row in dialog.menu.rows if _key(row) in given.choices] if dialog else []
+    if dialog is None or dialog.id != identifier or len(rows) != len(given.choices):
+        raise RefusedError("nothing was answered: that dialog is no longer open.")
+    menu, chooser = dialog.menu, Chooser(resident.pane, lambda: _menu_of(loop, dialog))
+    free, refusal, follows = _find(menu, Role.FREE), _refusal(loop, menu), False
+    resident.current.apply(transitions.pressed_key, resident.clock())
+    try:
+        if given.dismiss:
+            chooser.dismiss()
+        elif any(row.ticked is not None for row in menu.rows) and (rows or words):
+            chooser.tick([row.number for row in rows], words)
+        elif len(rows) == 1 and not words:
+            chooser.choose(rows[0])
+        elif words and not rows and free:
+            chooser.write(free, words)
+        elif words and refusal and rows in ([], [refusal]):
+            loop.dispatcher.prepare(Message(words))
+            chooser.choose(refusal)
+            follows = True
+        else:
+            raise UsageError("nothing was answered. Make a choice, or write an answer.")
+    except ChoiceError as error:
+        raise NezubanError(
+            "cannot confirm the answer: the dialog did not respond as expected. Look at the screen."
+        ) from error
+    if follows:
+        resident.queue.add(Message(words))
+
+
+def interrupt(loop: ResidentLoop, turn: str) -> None:
+    resident = loop.resident
+
+    def runs() -> bool:
+        loop.glance()
+        return bool(turn) and loop.watcher.turn == turn and not commands.is_rolling(loop)
+
+    if not runs():
+        raise RefusedError("nothing was stopped: that turn is no longer running.")
+    resident.current.apply(transitions.pressed_key, resident.clock())
+    for _ in range(_ESCAPES):
+        if resident.pane.press("Escape") and poll(lambda: not runs(), _BETWEEN_ESCAPES, every=0.1):
+            return
+    raise NezubanError("the agent did not stop when Esc was pressed. Look at the screen.")
+
+
+def _menu_of(loop: ResidentLoop, dialog: Dialog) -> Menu | None:
+    loop.watcher.look()
+    now = loop.watcher.dialog
+    return now.menu if now and now.id == dialog.id else None
+
+
+def _key(row: Row) -> str:
+    return token(row.number, row.label)
+
+
+def _find(menu: Menu, role: Role) -> Row | None:
+    return next((row for row in menu.rows if row.role is role), None)
+
+
+def _refusal(loop: ResidentLoop, menu: Menu) -> Row | None:
+    """The choice after which the agent waits for words. At its start, "No" would end it."""
+    return _find(menu, Role.NO) if loop.sight.came_up and not loop.sight.cause else None

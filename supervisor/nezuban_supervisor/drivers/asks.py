@@ -1,0 +1,32 @@
+"""What an agent has said that it wants to do, in full, where its dialog may show only a part."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+_KEPT = 20
+
+
+class AskKind(StrEnum):
+    """What a dialog is about."""
+
+    COMMAND = "command"
+    EDIT = "edit"
+    QUESTION = "question"
+    PLAN = "plan"
+
+
+class Ask(Struct, frozen=True, kw_only=True):
+    """`text` is the command, the question, the plan, or the path of the file to change."""
+
+    kind: AskKind
+    text: str
+    at: float
+    reason: str = ""
+    edit: tuple[str, str] | None = None  # the old text, and what replaces it
+    everywhere: bool = False  # wherever the old text stands
+    content: str | None = None  # or else all that the file is to hold
+
+
+def with_asks(asks: list[Ask], *new: Ask) -> list[Ask]:
+    return [*asks, *new][-_KEPT:]
