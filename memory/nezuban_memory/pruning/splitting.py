@@ -10,17 +10,12 @@ from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import CONVERSATION
 from nezuban_memory.prompts.templates import load_templates
+from nezuban_memory.pruning.speakers import message_starts
 
 Method = Literal["speakers", "rules", "paragraphs"]
 
 METHODS: tuple[Method, ...] = ("speakers", "rules", "paragraphs")
 
-_SPEAKER = re.compile(
-    r"^(?:[\s>#](?<!\n)|\x1b\[[\d;]*m){0,8}(?:\*\*)?"
-    r"(?:user|you|human|claude|assistant|chatgpt|gemini|person|agent"
-    r"|ユーザー|あなた|私|アシスタント|エージェント)(?: said)?(?:\*\*)?[ \u3000]?[:：]",
-    re.IGNORECASE | re.MULTILINE,
-)
 _RULE = re.compile(r"^[ \t]{0,3}-{3,}[ \t]*\r?\n", re.MULTILINE)
 _WORD = re.compile(r"[^\s-]")
 _BUNDLE = 600
@@ -36,12 +31,12 @@ class Split(msgspec.Struct, frozen=True):
 
 
 def split_talk(text: str, method: Method | None = None) -> Split:
-    """At two or more speaker labels, else at `---`, else into bundles of paragraphs."""
+    """At two or more speakers' labels or marks, else at `---`, else into bundles of paragraphs."""
     if not text.strip():
         raise BadInputError("cannot prune an empty conversation. Paste one, or name a file.")
     CONVERSATION.check(len(text.encode(errors="replace")), "prune this text")
     if method in {None, "speakers"}:
-        starts = [found.start() for found in _SPEAKER.finditer(text)]
+        starts = message_starts(text)
         if method or len(starts) > 1:
             return Split("speakers", _cut(text, starts))
     if method in {None, "rules"}:
