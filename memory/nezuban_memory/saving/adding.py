@@ -63,9 +63,12 @@ def add_stratum(folder: MemoryFolder, text: str, now: datetime, title: str = "")
     with strata_lock(folder):
         header, body = split_header(text)
         body, carrying = number_note(folder, body, now, by_person=True)
-        if carrying:
-            text = f"---\n{without_carry_fields(header)}{header_lines(carrying)}---\n{body}"
-        return write_new(folder.strata, f"{now.astimezone(folder.zone):%Y%m%d-%H%M%S}", ".md", text)
+        # With its time in it, a later edit of the file does not make it the newest.
+        local = now.astimezone(folder.zone)
+        ours = header_lines({"saved": local.isoformat(timespec="milliseconds"), **carrying})
+        theirs = re.sub(r"(?im)^saved[ \t]*[:：].*\n", "", without_carry_fields(header))
+        text = f"---\n{theirs}{ours}---\n{body}"
+        return write_new(folder.strata, f"{local:%Y%m%d-%H%M%S}", ".md", text)
 
 
 def import_strata(folder: MemoryFolder, sources: list[Path]) -> Imported:

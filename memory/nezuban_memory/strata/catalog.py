@@ -54,6 +54,12 @@ class Card(msgspec.Struct, frozen=True, gc=False):
     name: str
     saved: float = 0
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Its title and tags. A file's name that stands in for a title is none."""
+        untitled = self.title == self.name.rpartition(".")[0]
+        return self.tags if untitled else (self.title, *self.tags)
+
 
 _DECODER = msgspec.msgpack.Decoder(Card)
 _SOURCE_DECODER = msgspec.msgpack.Decoder(Source)
@@ -85,12 +91,21 @@ def scan_sources(folder: MemoryFolder) -> tuple[list[Source], list[str]]:
 
 
 def holding(folder: MemoryFolder, words: list[str], take: Callable[[Card, str, str], T]) -> list[T]:
-    """`take(card, body, folded body)` for each stratum that holds a folded word, oldest first."""
+    """`take(card, body, folded body)` for each stratum that holds a folded word, oldest first.
+
+    The word may be in its text, its title or a tag.
+    """
+
+    def is_labelled(stored: bytes) -> bool:
+        labels = fold("\n".join(_DECODER.decode(stored).labels))
+        return any(word in labels for word in words)
 
     def query(conn: sqlite3.Connection) -> list[T]:
+        cards = conn.execute("SELECT rowid, card FROM cards")
+        labelled = ",".join(str(row) for row, card in cards if is_labelled(card))
         rows = conn.execute(
             "SELECT saved, sequence, card, body, folded FROM texts CROSS JOIN cards"  # noqa: S608
-            f" USING (name) WHERE {' OR '.join(['instr(folded, ?)'] * len(words))}",
+            f" USING (name) WHERE cards.rowid IN ({labelled}){' OR instr(folded, ?)' * len(words)}",
             [word.encode(errors="replace") for word in words],
         )
         taken = [

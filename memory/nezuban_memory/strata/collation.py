@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
@@ -19,7 +19,10 @@ _MOST_KEYWORDS = 50
 
 
 class Passage(msgspec.Struct, frozen=True, gc=False):
-    """Lines that hold the keyword, with those around them. `name` is the stratum's file."""
+    """Lines that hold a keyword, with those around them.
+
+    `keyword` names those that they hold, parted by commas, and `name` is the stratum's file.
+    """
 
     keyword: str
     date: dt.date
@@ -40,17 +43,27 @@ def split_keywords(keywords: str) -> list[str]:
 
 
 def collate(folder: MemoryFolder, keywords: str, context: int = 1) -> list[Passage]:
-    """Matching is exact but for case and width. Windows that touch are merged."""
+    """Each line once, in the order written. Matching is exact but for case and width.
+
+    A keyword in a title or tag counts as one in the stratum's first line of text.
+    """
     if not 0 <= context <= MOST_CONTEXT:
         raise BadInputError(f"cannot give {context} lines of context. Use 0 to {MOST_CONTEXT}.")
     words = {fold(word): word for word in split_keywords(keywords)}
 
     def passages(card: Card, body: str, folded: str) -> list[Passage]:
-        lines = body.split("\n")
+        lines, labels = body.split("\n"), fold("\n".join(card.labels))
+        hits = [(line, key) for key in words for line in _lines_with(folded, key)]
+        hits += [(_opening(lines), key) for key in words if key in labels]
         return [
-            Passage(word, card.date, card.title, "\n".join(lines[start:end]).strip("\n"), card.name)
-            for key, word in words.items()
-            for start, end in _windows(folded, key, context)
+            Passage(
+                ", ".join(word for key, word in words.items() if key in keys),
+                card.date,
+                card.title,
+                "\n".join(lines[start:end]).strip("\n"),
+                card.name,
+            )
+            for start, end, keys in _windows(hits, context)
         ]
 
     return [passage for each in holding(folder, list(words), passages) for passage in each]
@@ -87,17 +100,28 @@ def both_ends(passages: Sequence[Passage], room: int) -> tuple[list[str], list[s
     return sides[0], sides[1][::-1]
 
 
-def _windows(folded: str, word: str, context: int) -> Iterator[tuple[int, int]]:
-    start = end = line = counted = 0
+def _lines_with(folded: str, word: str) -> Iterator[int]:
+    line = counted = 0
     place = folded.find(word)
     while place >= 0:
         line += folded.count("\n", counted, place)
         counted = place
-        if not end or line - context > end:
-            if end:
-                yield start, end
-            start = max(0, line - context)
-        end = line + context + 1
+        yield line
         place = folded.find(word, place + len(word))
-    if end:
-        yield start, end
+
+
+def _opening(lines: Sequence[str]) -> int:
+    """The first line that is neither blank nor a heading."""
+    return next((n for n, line in enumerate(lines) if line.strip() and line[0] != "#"), 0)
+
+
+def _windows(hits: Iterable[tuple[int, str]], context: int) -> list[tuple[int, int, set[str]]]:
+    """The lines around each hit, with their keywords. Windows that touch are merged."""
+    windows: list[tuple[int, int, set[str]]] = []
+    for line, key in sorted(hits):
+        start, keys = max(0, line - context), {key}
+        if windows and start <= windows[-1][1]:
+            start, _, earlier = windows.pop()
+            keys |= earlier
+        windows.append((start, line + context + 1, keys))
+    return windows

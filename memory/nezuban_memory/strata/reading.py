@@ -1,6 +1,7 @@
 """Read strata from their files, which are the truth."""
 
 import datetime as dt
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -71,7 +72,7 @@ def read_parts(folder: MemoryFolder, path: Path) -> tuple[Stratum, Fields, str]:
         tags=parse_tags(fields.get("tags", "")),
         path=path,
         body=without_labels(f"{other_lines(header)}\n{body}").strip(),
-        saved=_moment(day, text_field(fields, "saved"), modified),
+        saved=_moment(day, text_field(fields, "saved") or _named_time(path, folder.zone), modified),
         mark=text_field(fields, "mark"),
     )
     return stratum, fields, body
@@ -95,6 +96,14 @@ def why_unreadable(folder: MemoryFolder, name: str) -> str:
     except OSError as error:
         return f"cannot read {path}: {error.strerror}. Check its permissions."
     return f"cannot read {path}: it was being changed. Try again."
+
+
+def _named_time(path: Path, zone: dt.tzinfo) -> str:
+    """Release 0.1.0 kept the time of a stratum that a person wrote only in its name."""
+    with suppress(ValueError):
+        if found := re.fullmatch(r"(\d{8}-\d{6})(?:-\d+)?", path.stem):
+            return dt.datetime.strptime(found[1], "%Y%m%d-%H%M%S").replace(tzinfo=zone).isoformat()
+    return ""
 
 
 def _moment(day: dt.date, stamp: str, modified: dt.datetime) -> dt.datetime:
