@@ -61,7 +61,11 @@ class Book:
         return [_file_name(filed) for filed in self._unreadable if filed]
 
     def entry(self, row: Row) -> Entry:
-        return read_entry(row.block, row.id, row.filed, self.today)
+        entry = read_entry(row.block, row.id, row.filed, self.today)
+        if not self._is_orphaned(entry):
+            return entry
+        # Whoever was shown it with its target still there has not seen what approval does now.
+        return msgspec.structs.replace(entry, orphaned=True, revision=f"{entry.revision}-orphaned")
 
     def entries(self, *, confirmed: bool) -> list[Entry]:
         found = [self.entry(row) for row in self.rows if row.block.confirmed == confirmed]
@@ -133,6 +137,13 @@ class Book:
                 refresh_index(self.folder, self.entries(confirmed=True), create=create)
         except MemoryFaultError as error:
             self.problems.append(str(error))
+
+    def _is_orphaned(self, entry: Entry) -> bool:
+        """Not if its own approval, cut short, took the target, or if that may be unreadable."""
+        target = entry.removes or entry.replaces
+        if entry.confirmed or not target or self.unreadable:
+            return False
+        return not (self.find(target, confirmed=True) or self.find(entry.id, confirmed=True))
 
     def _read(self, filed: Category | None) -> None:
         name = _file_name(filed)

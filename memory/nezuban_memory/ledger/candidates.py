@@ -111,11 +111,17 @@ def approve(
 ) -> Entry:
     """Confirm a candidate under its id, and return it as it was proposed.
 
-    It leaves pending.md last, so an approval that was cut short can be given again.
+    It leaves pending.md last, so an approval that was cut short can be given again. One that
+    replaces an entry that is gone needs its `revision`, which shows that the person knows.
     """
     with open_book(folder, now) as book:
         row = book.need(number, confirmed=False, revision=revision)
         candidate = book.entry(row)
+        if candidate.orphaned and candidate.removes is None and revision is None:
+            raise LedgerRefusedError(
+                f"cannot approve {number}: entry {candidate.replaces}, which it replaces, is gone. "
+                "Reject it, or approve it as a new entry with `nezuban memory review`."
+            )
         changed = candidate.removes or candidate.replaces
         target = book.find(changed, confirmed=True)
         if changed and target is None and book.unreadable:

@@ -24,6 +24,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     """A candidate or a confirmed entry.
 
     `revision` changes with its text. `expired` and `stale` hold for the day that was asked about.
+    A candidate is `orphaned` once the entry that it replaces or removes is gone.
     """
 
     id: int
@@ -43,6 +44,12 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     revision: str
     expired: bool = False
     stale: bool = False
+    orphaned: bool = False
+
+    @property
+    def own_title(self) -> str:
+        """Its title, unless that is only the start of its content."""
+        return "" if self.title == _title_of(self.content) else self.title
 
 
 class Wording(msgspec.Struct, frozen=True, kw_only=True):

@@ -19,6 +19,10 @@ def outcome(candidate: Entry, *, approved: bool) -> str:
     """One line on a decision. It quotes nothing, since an agent may be told it unfenced."""
     if not approved:
         return f"Rejected {candidate.id}."
+    if candidate.orphaned:
+        gone = candidate.removes or candidate.replaces
+        what = "with no effect" if candidate.removes else f"({candidate.category}) as a new entry"
+        return f"Approved {candidate.id} {what}: entry {gone} was already gone."
     if candidate.removes:
         return f"Approved {candidate.id}: entry {candidate.removes} is removed."
     instead = f", in place of {candidate.replaces}" if candidate.replaces else ""
@@ -26,9 +30,10 @@ def outcome(candidate: Entry, *, approved: bool) -> str:
 
 
 def render_entry(entry: Entry) -> str:
+    gone = ", which is gone" * entry.orphaned
     fields = {
-        "Replaces": entry.replaces,
-        "Removes": entry.removes,
+        "Replaces": entry.replaces and f"{entry.replaces}{gone}",
+        "Removes": entry.removes and f"{entry.removes}{gone}",
         "Scope": entry.scope,
         "Exception": entry.exception,
         "Expires": entry.expires,
