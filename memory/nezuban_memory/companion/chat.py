@@ -11,6 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from nezuban_memory.archive.schema import open_archive
+from nezuban_memory.archive.turns import Message, load_messages
 from nezuban_memory.companion.conversation import (
     Behaviour,
     close_turn,
@@ -28,7 +29,7 @@ from nezuban_memory.distillation.relevance import relevant_tastes
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.distillation.traces import add_trace
 from nezuban_memory.distillation.ways_of_working import fitting_ways, load_ways
-from nezuban_memory.engines.chain import Activity, Chain, Piece
+from nezuban_memory.engines.chain import Activity, Chain, Piece, Reply
 from nezuban_memory.engines.fitting import FRAME, size
 from nezuban_memory.engines.protocol import Engine, Request
 from nezuban_memory.engines.threads import in_background
@@ -37,6 +38,7 @@ from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
 
 _WAYS_SHARE = 16  # of the room in bytes, as characters
+_ERASED = "the reply is dropped: its conversation was erased meanwhile."
 
 
 class Recalling(Struct, frozen=True, tag="recalled"):
@@ -62,6 +64,22 @@ class Answer(Struct, frozen=True, tag="answer"):
 Event = Recalling | Activity | Piece | Answer
 
 
+class ErasedError(MemoryFaultError):
+    """The persona, or the turn, was erased while the engine worked."""
+
+
+def _check_kept(folder: MemoryFolder) -> None:
+    """Another process may erase the persona during a call. A write would bring its folder back."""
+    if not folder.root.exists():
+        raise ErasedError(_ERASED)
+
+
+class _ChatAccount(Account):
+    def record(self, engine: str, seconds: float, reply: Reply | None, error: str | None) -> None:
+        _check_kept(self.folder)
+        super().record(engine, seconds, reply, error)
+
+
 @dataclass
 class Companion:
     """All state lies in the folder, so another process or engine can take the next turn."""
@@ -85,7 +103,9 @@ class Companion:
         with closing(chain.stream(request)) as events:
             reply = yield from events
         with open_archive(self.folder) as conn:
-            close_turn(conn, turn, reply.text, self.clock())
+            if load_messages(conn, turn)[:1] != (Message("person", mask(text)),):
+                raise ErasedError(_ERASED)
+            close_turn(conn, turn, reply.text, self.clock(), reply.stopped)
         if self.traces:
             with open_profile(self.folder, create=True) as conn:
                 add_trace(conn, self.clock(), "chat", (request, reply))
@@ -102,6 +122,7 @@ class Companion:
             left_out, self._left_out = self._left_out, 0
             for work in (partial(updater.fold, left_out), updater.read_mood):
                 try:
+                    _check_kept(self.folder)
                     work()
                 except MemoryFaultError as error:
                     faults.append(str(error))
@@ -112,7 +133,7 @@ class Companion:
         return in_background(self.tend)
 
     def _chain(self) -> Chain:
-        return Chain(self.engines, Account(self.folder, "chat", self.clock))
+        return Chain(self.engines, _ChatAccount(self.folder, "chat", self.clock))
 
     def _prepare(self, text: str, room: int) -> tuple[Request, int, Recalling]:
         with open_profile(self.folder) as conn:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import uuid
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -9,7 +10,14 @@ from msgspec import Struct
 
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.store import Place, Store, Stretch
-from nezuban_memory.archive.turns import Message, Turn, find_turn, load_messages, load_turn
+from nezuban_memory.archive.turns import (
+    Message,
+    Turn,
+    find_turn,
+    load_messages,
+    load_turn,
+    turn_number,
+)
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.schema import open_profile
 from nezuban_memory.folder import MemoryFolder
@@ -17,6 +25,9 @@ from nezuban_memory.transcripts.records import Entry, Kind, Reading
 
 Behaviour = Literal["normal", "happy", "sad", "angry", "serious"]
 
+# A reply that is not whole has one of these as its entry's name, which `detail` and `export` show.
+_MARKS = {"length": "(cut off)", "loop": "(stopped in a loop)"}
+STOPPED = {name: why for why, name in _MARKS.items()}
 _AGENT = "companion"
 # The + keeps SQLite on the index by time. Without it, each call sorts every turn.
 _OURS = "spoken AND +session IN (SELECT id FROM sessions WHERE agent = 'companion')"
@@ -52,6 +63,8 @@ def load_mind(conn: sqlite3.Connection) -> Mind:
 
 def history(folder: MemoryFolder, limit: int = 50, before: str | None = None) -> list[Turn]:
     """The latest turns, oldest first. One that the engine never answered has no reply."""
+    if not folder.root.exists():  # opening the archive would bring an erased folder back
+        return []
     with open_archive(folder) as conn:
         rows = conn.execute(
             f"SELECT id FROM turns WHERE {_OURS} AND id < coalesce(?, id + 1)"  # noqa: S608
@@ -80,13 +93,31 @@ def open_turn(conn: sqlite3.Connection, text: str, now: datetime) -> int:
         return _add(conn, Place(), Entry(Kind.PERSON, text, time=time), f"chat-{now:%Y-%m-%d}")
 
 
-def close_turn(conn: sqlite3.Connection, turn: int, text: str, now: datetime) -> None:
+def close_turn(
+    conn: sqlite3.Connection, turn: int, text: str, now: datetime, stopped: str | None = None
+) -> None:
+    """Store the reply. `stopped` is "length" or "loop" for one that is not whole."""
+    reply = Entry(Kind.AGENT, text, _MARKS.get(stopped or "", ""), time=now.timestamp())
     with transaction(conn):
-        _add(conn, Place(turn), Entry(Kind.AGENT, text, time=now.timestamp()), "")
+        _add(conn, Place(turn), reply, "")
+
+
+def stopped_replies(folder: MemoryFolder, turns: Sequence[Turn]) -> dict[str, str]:
+    """By the ids of those turns whose reply is not whole: "length" or "loop"."""
+    if not turns:
+        return {}
+    query = "SELECT name FROM entries WHERE turn = ? AND layer = 2 AND kind = 'agent'"
+    with open_archive(folder) as conn:
+        return {
+            turn.id: STOPPED[name]
+            for turn in turns
+            for (name,) in conn.execute(query, (turn_number(turn.id),))
+            if name in STOPPED
+        }
 
 
 def _add(conn: sqlite3.Connection, place: Place, said: Entry, session: str) -> int:
-    entry = Entry(said.kind, said.text, identity=uuid.uuid4().hex, time=said.time)
+    entry = Entry(said.kind, said.text, said.name, identity=uuid.uuid4().hex, time=said.time)
     stretch = Stretch(session, said.time or 0, not place.turn, [entry])
     Store(conn, "", Reading(_AGENT, session), place).add([stretch])
     return place.turn

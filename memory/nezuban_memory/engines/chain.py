@@ -21,6 +21,7 @@ from nezuban_memory.engines.protocol import (
     UnusableError,
 )
 from nezuban_memory.engines.repetition import repeats
+from nezuban_memory.engines.stopping import check_stop, pause
 from nezuban_memory.masking import mask
 
 LONGEST_WAIT = 120  # an engine that asks for more is passed over
@@ -73,7 +74,7 @@ class Chain:
 
     engines: Sequence[Engine]
     meter: Meter | None = None
-    sleep: Callable[[float], None] = time.sleep
+    sleep: Callable[[float], None] = pause
 
     @property
     def room(self) -> int:
@@ -122,6 +123,7 @@ class Chain:
                 self.sleep(wait)
 
     def _attempt(self, engine: Engine, request: Request, check: Check | None) -> Events:
+        check_stop()
         if self.meter:
             self.meter.admit()
         yield Activity("asking", engine.name)
@@ -132,6 +134,7 @@ class Chain:
             reply = yield from _listen(engine, request)
             _judge(reply, check)
         except AttemptError as error:
+            check_stop()  # then the call broke off because it was closed
             fault = mask(str(error))
             raise
         else:

@@ -14,6 +14,7 @@ from typing import IO
 from nezuban_memory.budget import one_line
 from nezuban_memory.engines.protocol import AttemptError, Request, Stream, too_slow
 from nezuban_memory.engines.settings import KEY_PREFIX, EngineSettings
+from nezuban_memory.engines.stopping import on_stop
 from nezuban_memory.prompts.fence import fence
 from nezuban_memory.transcripts.lines import parse_line
 from nezuban_memory.transcripts.records import Row
@@ -52,7 +53,10 @@ class ProgramEngine:
             instructions.write_text(request.system, encoding="utf-8")
             given.write(self.prompt(request).encode())
             given.seek(0)
-            with self._start(instructions, given, complaints) as process:
+            with (
+                self._start(instructions, given, complaints) as process,
+                on_stop(lambda: os.killpg(process.pid, signal.SIGKILL)),
+            ):
                 try:
                     yield from self.read(self._rows(process, complaints))
                     with suppress(subprocess.TimeoutExpired):  # it may be saving a renewed login

@@ -1,10 +1,11 @@
 """What the HTTP engines share: a streamed POST, and its failures in plain words."""
 
 import email.utils
+import socket
 import ssl
 import time
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import httpx
@@ -14,6 +15,7 @@ from nezuban_memory.budget import one_line
 from nezuban_memory.engines.keys import read_key
 from nezuban_memory.engines.protocol import AttemptError, JunkError, Request, Stream, too_slow
 from nezuban_memory.engines.settings import EngineSettings
+from nezuban_memory.engines.stopping import on_stop
 from nezuban_memory.masking import MASK
 
 _CONNECT_SECONDS = 10
@@ -56,7 +58,12 @@ class ServedEngine:
         deadline = time.monotonic() + self.settings.timeout
         content = msgspec.json.encode(self.body(request))
         try:
-            with self._client.stream("POST", self._url, content=content, headers=headers) as answer:
+            with (
+                _stoppable() as tracing,
+                self._client.stream(
+                    "POST", self._url, content=content, headers=headers, extensions=tracing
+                ) as answer,
+            ):
                 lines = self._lines(answer, deadline, key)
                 if answer.status_code != 200:
                     raise _refusal(answer, b"\n".join(lines))
@@ -93,6 +100,20 @@ class ServedEngine:
                 raise JunkError('it sends a line without end. Check its "url"')
         if rest.strip():
             yield clean(rest)
+
+
+@contextmanager
+def _stoppable() -> Iterator[dict[str, Any]]:
+    """Extensions for one request, by which a stop shuts its connection before any answer."""
+    with ExitStack() as stack:
+
+        def trace(event: str, info: dict[str, Any]) -> None:
+            if event.endswith(".connect_tcp.complete"):
+                # A copy, since TLS takes the socket itself over.
+                line = stack.enter_context(info["return_value"].get_extra_info("socket").dup())
+                stack.enter_context(on_stop(lambda: line.shutdown(socket.SHUT_RDWR)))
+
+        yield {"trace": trace}
 
 
 def chat_messages(request: Request) -> list[dict[str, str]]:
