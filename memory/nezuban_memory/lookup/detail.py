@@ -3,6 +3,7 @@
 Each kind's reader is imported when that kind is asked for, since imports are most of the time.
 """
 
+import itertools
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -56,26 +57,48 @@ def detail(folder: MemoryFolder, reference: str, now: datetime, *, budget: int =
     """
     paged = re.fullmatch(r"([^/]+|references/.+)/(\d{1,6})", reference.strip())
     name, page = (paged[1], int(paged[2])) if paged else (reference.strip(), 1)
+    return _page(folder, *_look_up(folder, name, now), page, budget)
+
+
+def matching_page(
+    folder: MemoryFolder, name: str, now: datetime, query: str, excerpt: str = ""
+) -> Detail:
+    """The page that holds the `excerpt` of a hit, or else the most of the `query`."""
+    from nezuban_memory.controls import without_controls
+    from nezuban_memory.lookup.matches import best_text
+
+    head, parts = _look_up(folder, name.strip(), now)
+    pages = itertools.groupby(_numbered(parts, BUDGET), key=lambda pair: pair[0])
+    texts = [
+        " ".join(without_controls(" ".join(part.text for _, part in page)).split())
+        for _, page in pages
+    ] or [""]
+    holding = (place for place, text in enumerate(texts) if excerpt and excerpt in text)
+    place = next(holding, None)
+    return _page(
+        folder, head, parts, 1 + (best_text(texts, query) if place is None else place), BUDGET
+    )
+
+
+def _look_up(folder: MemoryFolder, name: str, now: datetime) -> tuple[Detail, list[Part]]:
     if re.fullmatch(r"m\d+|references/.+", name):
         from nezuban_memory.ledger.texts import ledger_texts
 
         for text in ledger_texts(folder, now=now):
             if text.id == name:
-                parts = [Part("ledger", text.title, text.body)]
-                return _page(folder, Detail(name, None, text.time, ()), parts, page, budget)
+                return Detail(name, None, text.time, ()), [Part("ledger", text.title, text.body)]
     if re.fullmatch(r"[cC]\d+", name):
-        return _page(folder, *_carried_line(folder, name), page, budget)
+        return _carried_line(folder, name)
     if re.fullmatch(r"m\d+", name):
         raise BadInputError(f"cannot show {name}: no confirmed entry has that id. Search again.")
     if re.fullmatch(r"d\d+", name):
         from nezuban_memory.distillation.diary import read_entry
 
         entry = read_entry(folder, name)
-        parts = [Part("diary", "", entry.text)]
-        return _page(folder, Detail(entry.id, None, entry.time, ()), parts, page, budget)
+        return Detail(entry.id, None, entry.time, ()), [Part("diary", "", entry.text)]
     for path in stratum_files(folder):
         if name in {path.name, str(path)} or (name == path.stem and turn_number(name) is None):
-            return _page(folder, *_stratum(folder, path), page, budget)
+            return _stratum(folder, path)
     with open_archive(folder, reading=True) as conn:
         if re.search(r"\d[:：]\d", name):
             number, *others = _turns_at(conn, name, now.astimezone(folder.zone))
@@ -87,7 +110,7 @@ def detail(folder: MemoryFolder, reference: str, now: datetime, *, budget: int =
         ).fetchone()
         also = tuple(f"t{other}" for other in others)
         head = Detail(turn.id, turn.session, turn.time, (), expired=expired, also=also)
-        return _page(folder, head, _parts(conn, number), page, budget)
+        return head, list(_parts(conn, number))
 
 
 def _stratum(folder: MemoryFolder, path: Path) -> tuple[Detail, list[Part]]:

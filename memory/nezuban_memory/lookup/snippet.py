@@ -3,6 +3,7 @@
 import re
 
 from nezuban_memory.archive.terms import index_text
+from nezuban_memory.controls import without_controls
 
 _LENGTH = 400
 _PIECE = re.compile(r"[^\n。]{0,160}[\n。]|.{1,160}(?:\s|$)|.{1,160}", re.DOTALL)
@@ -10,6 +11,7 @@ _PIECE = re.compile(r"[^\n。]{0,160}[\n。]|.{1,160}(?:\s|$)|.{1,160}", re.DOTA
 
 def snippet(text: str, weights: dict[str, float]) -> str:
     """About 400 characters on one line, around the place that holds the weightiest terms."""
+    text = without_controls(text.replace("\r", "\n"))
     if len(text) <= _LENGTH:
         return " ".join(text.split())
     pieces = _PIECE.findall(text)
