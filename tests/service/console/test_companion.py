@@ -183,9 +183,9 @@ def test_a_repeated_chat_send_arrives_once(console, model, name):
 
 
 def test_distill_is_grey_then_suggested_and_shows_its_progress(phone, console, model, name):
-    talked(console, name, "I like tea.", "Had ramen again.", back=2)
     phone.goto(f"/r/{name}/diary")
     expect(phone.get_by_role("button", name="Distill")).to_be_disabled()
+    talked(console, name, "I like tea.", "Had ramen again.", back=2)
     talked(console, name, "I like rain.", "I hate fog.")
     expect(phone.locator("#distill")).to_contain_text("Much talk")
     model.faults["diary"].append((500,))

@@ -13,7 +13,7 @@ from nezuban.console.areas.diary import distillation, distillation_stamp
 from nezuban.console.sending import once
 from nezuban.console.stamps import memory_stamp
 from nezuban.console.visit import Visit
-from nezuban_memory.companion.conversation import history
+from nezuban_memory.companion.conversation import history, stopped_replies
 from nezuban_memory.distillation.calls import usage
 
 _PAGE = "chat/page.html"
@@ -37,6 +37,7 @@ def _talk(visit: Visit) -> dict[str, object]:
     used = [row for row in usage(visit.folder, midnight) if row.purpose == "chat"]
     return {
         "turns": turns[-_TURNS:],
+        "stopped": stopped_replies(visit.folder, turns),
         "more": len(turns) > _TURNS,
         "reply": reply if reply and turns and turns[-1].id == reply.recalled.turn else None,
         "tokens": sum(row.input_tokens + row.output_tokens for row in used),
@@ -80,7 +81,7 @@ def _say(visit: Visit, text: str) -> bool:
 def send(visit: Visit) -> Response:
     text = visit.text("text")
     once(visit.home, visit.holder, visit.text("key"), (visit.name, text), lambda: _say(visit, text))
-    return visit.done()
+    return visit.done(go=f"{visit.base}/chat" if visit.text("before") else "")
 
 
 @area.post("/r/{name}/chat/again")

@@ -3,12 +3,14 @@
 import calendar
 from collections.abc import Iterator
 from datetime import date, datetime
+from urllib.parse import urlencode
 
 from starlette.responses import Response
 
 from nezuban.app import engines
 from nezuban.console.area import Area, Fact, Link, Part, is_companion
 from nezuban.console.areas.diary.runs import Runs
+from nezuban.console.areas.memory.marking import marker_of
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.stamps import memory_stamp
 from nezuban.console.visit import Visit, path_of
@@ -86,6 +88,7 @@ def _day(visit: Visit) -> dict[str, object]:
     month = day.year, day.month
     return {
         "day": day,
+        "mark": marker_of(visit.text("q").strip()),
         "entries": diary.read_diary(visit.folder, day)[::-1],
         "earlier": max((each for each in days if each < day), default=None),
         "later": min((each for each in days if each > day), default=None),
@@ -108,8 +111,9 @@ area.live(
 @area.get("/r/{name}/diary")
 def page(visit: Visit) -> Response:
     values = _day(visit) | distillation(visit)
-    query = f"?date={values['day']}" if visit.text("date") else ""
-    return visit.page(_PAGE, live=f"{visit.base}/diary/live{query}", **values)
+    asked = urlencode({key: text for key in ("date", "q") if (text := visit.text(key))})
+    live = f"{visit.base}/diary/live{asked and '?'}{asked}"
+    return visit.page(_PAGE, live=live, query=visit.text("q"), **values)
 
 
 @area.post("/r/{name}/distill")

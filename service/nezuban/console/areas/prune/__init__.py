@@ -7,6 +7,7 @@ from nezuban.console.area import Area, Link
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.tokens import digest
 from nezuban.console.visit import Visit
+from nezuban_memory.controls import without_controls
 from nezuban_memory.masking import mask
 from nezuban_memory.pruning.injections import find_orders
 from nezuban_memory.pruning.splitting import METHODS, Split, split_session, split_talk
@@ -35,7 +36,8 @@ def page(visit: Visit) -> Response:
 @area.post("/r/{name}/prune/split")
 def split(visit: Visit) -> Response:
     found = _split(visit)
-    blocks = [(text.strip(), find_orders(text)) for text in map(mask, found.blocks)]
+    shown = (mask(without_controls(block)) for block in found.blocks)
+    blocks = [(text.strip(), find_orders(text)) for text in shown]
     seen = digest(repr(found.blocks))
     return visit.done(
         blocks=visit.block(_PAGE, "blocks", blocks=blocks, method=found.method, seen=seen)

@@ -1,15 +1,16 @@
 """Strata: read them, write one, and collate them as a timeline."""
 
 import itertools
-import re
 
 from starlette.responses import Response
 
 from nezuban.console.area import Area, Link, is_no_companion
+from nezuban.console.areas.memory.marking import Marker, marker_of
 from nezuban.console.visit import Visit
+from nezuban_memory.lookup.matches import literal_spans
 from nezuban_memory.saving.adding import add_stratum
-from nezuban_memory.strata.catalog import scan_cards
-from nezuban_memory.strata.collation import collate, collation_prompt
+from nezuban_memory.strata.catalog import fold, scan_cards
+from nezuban_memory.strata.collation import collate, collation_prompt, split_keywords
 from nezuban_memory.strata.reading import get_stratum
 from nezuban_memory.strata.sections import HEADINGS
 
@@ -41,7 +42,10 @@ def listing(visit: Visit) -> Response:
 def read(visit: Visit) -> Response:
     stratum = get_stratum(visit.folder, visit.request.path_params["file"])
     body = stratum.body.removeprefix(f"# {stratum.title}\n")
-    return visit.page("strata/stratum.html", stratum=stratum, body=body)
+    query = visit.text("q").strip()
+    return visit.page(
+        "strata/stratum.html", stratum=stratum, body=body, query=query, mark=marker_of(query)
+    )
 
 
 @area.get("/r/{name}/write")
@@ -66,17 +70,17 @@ def timeline(visit: Visit) -> Response:
     keywords, context = visit.text("keywords").strip(), visit.number("context", 1)
     passages = collate(visit.folder, keywords, context) if keywords else []
     skip = visit.number("skip", 0)
-    # Odd pieces are the keyword. One that matched in another width goes unmarked.
-    pieces = [
-        (each, re.split(f"({re.escape(each.keyword)})", each.text, flags=re.IGNORECASE))
-        for each in passages[skip : skip + _PAGE]
-    ]
+    words = split_keywords(keywords) if keywords else []
+    cards = scan_cards(visit.folder)[0] if passages else []
+    shown = itertools.groupby(passages[skip : skip + _PAGE], lambda passage: passage.name)
     return visit.page(
         "strata/collate.html",
         keywords=keywords,
         context=context,
         count=len(passages),
-        groups=[list(group) for _, group in itertools.groupby(pieces, lambda pair: pair[0].name)],
+        groups=[list(group) for _, group in shown],
+        tags={card.name: card.tags for card in cards},
+        mark=Marker(lambda text: literal_spans(text, words, fold)),
         more=skip + _PAGE if skip + _PAGE < len(passages) else 0,
     )
 
