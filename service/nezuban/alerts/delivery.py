@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 from structlog.typing import FilteringBoundLogger
 
-from nezuban.alerts.dispatch import Job, dispatch, try_channels
+from nezuban.alerts.dispatch import Job, attempt, try_channels
 from nezuban.alerts.notices import DAEMON, Notice, Notices
 from nezuban.alerts.outbox import Alert, Outbox
 from nezuban.alerts.scheduler import AlertScheduler
 from nezuban.config.model import Config
+from nezuban.home import Home
 from nezuban.notice_texts import Kind
 
 _AFTER_FAULT = 60.0
@@ -27,8 +28,9 @@ class AlertDelivery:
         notices: Notices,
         log: FilteringBoundLogger,
         clock: Callable[[], float],
+        home: Home | None = None,
     ) -> None:
-        self._scheduler = AlertScheduler(outbox, notices)
+        self._scheduler = AlertScheduler(outbox, notices, home)
         self._notices = notices
         self._log = log
         self._clock = clock
@@ -41,7 +43,7 @@ class AlertDelivery:
         with self._changed:
             self._scheduler.configure(config)
             # The last daemon's word on a failing channel stands until there is a newer one.
-            if self._thread or not config.alerts.channels():
+            if self._thread or not self._scheduler.has_channels:
                 self._report()
             if not self._thread:
                 self._thread = threading.Thread(target=self._serve, name="alerts", daemon=True)
@@ -55,8 +57,9 @@ class AlertDelivery:
 
     def test(self) -> dict[str, str | None]:
         """Try every channel. One that works is given its waiting alerts at once."""
-        config = self._scheduler.config
-        errors = try_channels(config.alerts, config.language)
+        with self._changed:
+            config, devices = self._scheduler.config, self._scheduler.devices()
+        errors = try_channels(config.alerts, config.language, devices)
         with self._changed:
             for name, error in errors.items():
                 if not error:
@@ -79,7 +82,10 @@ class AlertDelivery:
         with self._changed:
             while not self._closing:
                 try:
+                    troubles = self._scheduler.troubles()
                     jobs, rest = self._scheduler.take(self._clock())
+                    if self._scheduler.troubles() != troubles:  # a failing device has gone
+                        self._report()
                     for job in jobs:
                         thread = threading.Thread(target=self._deliver, args=job, daemon=True)
                         thread.start()
@@ -90,9 +96,10 @@ class AlertDelivery:
                 self._changed.wait(None if math.isinf(rest) else rest)
 
     def _deliver(self, alert: Alert, job: Job) -> None:
-        error = dispatch(job)
+        failure = attempt(job)
+        error, wait = (failure.text, failure.wait) if failure else (None, 0)
         with self._changed:
-            self._scheduler.conclude(alert, error, self._clock())
+            self._scheduler.conclude(alert, error, self._clock(), wait)
             (self._log.warning if error else self._log.info)(
                 "alert failed" if error else "alert sent",
                 resident=alert.notice.resident or None,

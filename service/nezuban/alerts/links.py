@@ -7,6 +7,10 @@ from nezuban.config.model import Config
 from nezuban.notice_texts import Kind
 
 _PAGES: dict[str, str] = {
+    Kind.BLOCKED: "",
+    Kind.TRUST: "",
+    Kind.SET_ASIDE: "",
+    Kind.LINK: "/remote",
     Kind.UNCONFIRMED: "/nights",
     Kind.RESCUED: "/nights",
     Kind.NOT_RESTARTED: "/nights",

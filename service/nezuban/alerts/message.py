@@ -16,7 +16,10 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Message(Struct, frozen=True, kw_only=True):
-    """`news` needs no action, and so no sound."""
+    """`news` needs no action, and so no sound.
+
+    `page` is the console's path that it is about. `tag` is the same in each try of one alert.
+    """
 
     title: str
     body: str
@@ -24,6 +27,8 @@ class Message(Struct, frozen=True, kw_only=True):
     resident: str = ""
     link: str = ""
     news: bool = False
+    page: str = "/"
+    tag: str = ""
 
 
 def compose(notice: Notice, *, link: str, detail: bool, now: float, zone: tzinfo) -> Message:
@@ -34,11 +39,12 @@ def compose(notice: Notice, *, link: str, detail: bool, now: float, zone: tzinfo
         body += f"\n\n{notice.detail}"
     return Message(
         title=f"nezuban: {notice.resident}" if notice.resident else "nezuban",
-        body=_fitted(_CONTROL.sub("", body)),
+        body=shortened(_CONTROL.sub("", body), LONGEST_BODY),
         kind=notice.kind,
         resident=notice.resident,
         link=link,
         news=notice.kind in NEWS,
+        tag=f"{notice.resident} {notice.kind} {notice.at}",
     )
 
 
@@ -46,8 +52,9 @@ def trial_message(language: str) -> Message:
     return Message(title="nezuban", body=translate("alert.test", language), kind="test")
 
 
-def _fitted(body: str) -> str:
+def shortened(body: str, size: int) -> str:
+    """At most `size` bytes of UTF-8, cut between two characters."""
     data = body.encode()
-    if len(data) <= LONGEST_BODY:
+    if len(data) <= size:
         return body
-    return data[: LONGEST_BODY - len("…".encode())].decode(errors="ignore") + "…"
+    return data[: size - len("…".encode())].decode(errors="ignore") + "…"

@@ -2,20 +2,24 @@
 
 import math
 import os
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from nezuban.alerts import limits
 from nezuban.alerts.dispatch import START_UP, Job
-from nezuban.alerts.links import link_of
+from nezuban.alerts.links import link_of, page_of
 from nezuban.alerts.message import compose
 from nezuban.alerts.notices import Notice, Notices
 from nezuban.alerts.outbox import Alert, Fate, Outbox
-from nezuban.config.channels import Channel
+from nezuban.alerts.push.subscriptions import push_channels
+from nezuban.config.channels import Channel, Push
 from nezuban.config.model import Config
 from nezuban.config.quiet_hours import is_quiet
+from nezuban.home import Home
 from nezuban.notice_texts import Kind
+from nezuban_memory.errors import MemoryFaultError
 
 # These tell of something that happened, which stays true when the notice has closed.
 _EVENTS = frozenset({Kind.SAVED, Kind.PROFILE, Kind.RESCUED, Kind.STATE_DB})
@@ -29,13 +33,16 @@ class _Route(Struct):
     failures: int = 0
     error: str | None = None
     retry_at: float = 0
+    closed_until: float = 0  # by the server's own word
 
 
 class AlertScheduler:
-    """Not for two threads at once."""
+    """Not for two threads at once. Without `home` it knows of no device."""
 
-    def __init__(self, outbox: Outbox, notices: Notices) -> None:
+    def __init__(self, outbox: Outbox, notices: Notices, home: Home | None = None) -> None:
         self.config = Config()
+        self._home = home
+        self._devices: dict[str, Push] = {}
         self._outbox = outbox
         self._notices = notices
         self._routes: dict[str, _Route] = {}
@@ -44,18 +51,33 @@ class AlertScheduler:
     def configure(self, config: Config) -> None:
         """A channel that is new hears of the notices that are open; one that changed is retried."""
         self.config = config
-        self._routes = {
-            name: old if (old := self._routes.get(name)) and old.channel == new else _Route(new)
-            for name, new in config.alerts.channels().items()
-        }
+        self._follow_channels()
         for notice in self._notices.all():
             self.accept(notice)
+
+    @property
+    def has_channels(self) -> bool:
+        return bool(self._routes)
+
+    def devices(self) -> dict[str, Push]:
+        """Read at each use, since other processes change them. A full disk leaves the last list."""
+        if self._home:
+            with suppress(MemoryFaultError):
+                self._devices = push_channels(self._home, self.config)
+        return self._devices
+
+    def _follow_channels(self) -> None:
+        self._routes = {
+            name: old if (old := self._routes.get(name)) and old.channel == new else _Route(new)
+            for name, new in {**self.config.alerts.channels(), **self.devices()}.items()
+        }
 
     def accept(self, notice: Notice) -> None:
         settings = self.config.alerts
         if not settings.wants(notice.kind):
             return
         kept = notice if settings.detail else replace(notice, detail="")
+        self._follow_channels()
         for name in self._routes:
             alert = Alert(os.urandom(8).hex(), name, kept)
             alike = [other for other in self._outbox.alerts if other.key == alert.key]
@@ -70,6 +92,8 @@ class AlertScheduler:
         """What to send now, at most one a channel, and the seconds until the next look."""
         self._outbox.write()
         self._follow_inherited(now)
+        if any(alert.fate is Fate.WAITING for alert in self._outbox.alerts):
+            self._follow_channels()
         self._weed(now)
         alerts, settings = self._outbox.alerts, self.config.alerts
         waiting = [alert for alert in alerts if alert.fate is Fate.WAITING]
@@ -99,7 +123,8 @@ class AlertScheduler:
                 jobs.append((alert, self._begin(alert, now)))
         return jobs, min(rests)
 
-    def conclude(self, alert: Alert, error: str | None, now: float) -> None:
+    def conclude(self, alert: Alert, error: str | None, now: float, wait: float = 0) -> None:
+        """`wait` is the pause that the channel's server asked for."""
         alert.error = error
         self._settle(alert, Fate.WAITING if error else Fate.SENT)
         if not error:
@@ -107,7 +132,8 @@ class AlertScheduler:
         elif route := self._routes.get(alert.channel):
             route.failures += 1
             route.error = error
-            route.retry_at = now + limits.backoff(route.failures)
+            route.retry_at = now + max(wait, limits.backoff(route.failures))
+            route.closed_until = now + wait
 
     def mend(self, name: str) -> None:
         """The channel was seen to work."""
@@ -167,6 +193,7 @@ class AlertScheduler:
             now=now,
             zone=self.config.zone,
         )
+        message = replace(message, page=page_of(self.config, notice.resident, notice.kind))
         alert.attempts += 1
         alert.tried_at = now
         self._settle(alert, Fate.SENDING)

@@ -16,7 +16,7 @@ import msgspec
 
 from nezuban.alerts.dispatch import Job, too_slow
 from nezuban.alerts.message import Message
-from nezuban.config.channels import TOKEN_VARIABLE, Apprise, Command, Ntfy
+from nezuban.config.channels import TOKEN_VARIABLE, Apprise, Command, Ntfy, Push
 from nezuban.errors import NezubanError
 from nezuban_memory.files import read_text
 
@@ -146,6 +146,12 @@ def main() -> int:
                 _by_apprise(job.channel, job.message)
             case Command():
                 _by_command(job.channel, job.message)
+            case Push():
+                from nezuban.alerts.push.sending import push
+
+                if failure := push(job.channel, job.message):
+                    _say(msgspec.json.encode(failure).decode())
+                    return 1
     except NezubanError as error:
         _say(str(error))
         return 1

@@ -1,15 +1,16 @@
 """Tries the alert channels, and lists the alerts that were sent."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime, tzinfo
 
 from msgspec import Struct
 
 from nezuban.alerts.dispatch import try_channels
 from nezuban.alerts.outbox import Alert, stored_alerts
+from nezuban.alerts.push.subscriptions import push_channels
 from nezuban.config.load import load_config
 from nezuban.control.client import DaemonClient, NoDaemonError
-from nezuban.errors import UsageError
+from nezuban.errors import EXPECTED, UsageError
 from nezuban.home import Home
 from nezuban.state.store import Store
 
@@ -46,17 +47,25 @@ class AlertEntry(Struct, frozen=True):
 def try_alerts(home: Home) -> AlertTrial:
     """Send a test message by every channel: from the daemon, or from here if it is down."""
     config = load_config(home)
-    if not config.alerts.channels():
+    devices = push_channels(home, config)
+    if not (config.alerts.channels() or devices):
         raise UsageError(
             f"alerts go nowhere yet. Add an [alerts] table to {home.config}, "
-            'with ntfy = "https://ntfy.sh/TOPIC", apprise or command.'
+            'with ntfy = "https://ntfy.sh/TOPIC", apprise or command. '
+            "Or switch notifications on in the console, under Settings, Devices."
         )
     try:
         errors, by_daemon = DaemonClient(home).test_alerts(), True
     except NoDaemonError:
-        errors, by_daemon = try_channels(config.alerts, config.language), False
+        errors, by_daemon = try_channels(config.alerts, config.language, devices), False
     trials = (ChannelTrial(name, error is None, error) for name, error in errors.items())
     return AlertTrial(tuple(trials), by_daemon)
+
+
+def announce_devices(home: Home) -> None:
+    """Have a running daemon act now on a change of devices. It would at its next alert anyway."""
+    with suppress(*EXPECTED):
+        DaemonClient(home).reload()
 
 
 def newest_alerts(home: Home, limit: int) -> list[AlertEntry]:

@@ -69,7 +69,7 @@ def devices(*, as_json: bool) -> None:
         say("No device is paired. Run `nezuban pair`.")
     for holder in holders:
         kind = "device" if holder.kind == "device" else f"token: {', '.join(holder.scopes)}"
-        say(f"{holder.id}  {holder.name} ({kind})")
+        say(f"{holder.id}  {holder.name} ({kind}{', notifications on' * holder.push})")
         say(f"used {when(holder.used.astimezone(zone))}" if holder.used else "unused", indent=3)
 
 
@@ -101,7 +101,12 @@ def token(name: str, scopes: tuple[str, ...], *, as_json: bool) -> None:
 @json_option
 def revoke(number: int, *, as_json: bool) -> None:
     """Shut a device or a token out, at once."""
-    holder = tokens.revoke(Home.find(), number)
+    home = Home.find()
+    holder = tokens.revoke(home, number)
+    if holder.push:
+        from nezuban.app.alerts import announce_devices
+
+        announce_devices(home)
     if as_json:
         print_json({"revoked": holder})
     else:

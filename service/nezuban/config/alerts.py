@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from nezuban.config.channels import Channel, Command, Ntfy, name_apprise_urls, split_topic_url
+from nezuban.config.push import check_contact, check_services
 from nezuban.config.quiet_hours import parse_hours
 from nezuban.durations import Seconds
 
@@ -16,14 +17,17 @@ LONGEST_TIMEOUT = 90  # a client waits two minutes for the daemon
 
 
 class AlertsConfig(Struct, frozen=True, kw_only=True):
-    """Where alerts go, which and when. By default they go nowhere."""
+    """Where alerts go, which and when. By default they go only to devices that asked for them."""
 
     # Any, because the config's reader would quote a wrong value, and these are secrets.
     ntfy: Any = ""
     apprise: Any = ()
     ntfy_token_file: Path | None = None
     command: tuple[str, ...] = ()
+    push_services: tuple[str, ...] = ()
+    push_contact: str = ""
 
+    finished: bool = False
     saved: bool = False
     profile: bool = False
     link: bool = False
@@ -35,6 +39,8 @@ class AlertsConfig(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         self.channels()
+        check_services(self.push_services)
+        check_contact(self.push_contact)
         parse_hours(self.quiet_hours)
         if self.command and not self.command[0].strip():
             raise ValueError("alerts.command starts with an empty word. Put the program first.")
@@ -45,7 +51,7 @@ class AlertsConfig(Struct, frozen=True, kw_only=True):
             )
 
     def channels(self) -> dict[str, Channel]:
-        """By the names that logs and reports use in place of addresses."""
+        """Those that the table names, by the names that logs use in place of addresses."""
         channels: dict[str, Channel] = {}
         if self.ntfy:
             token_file = str(self.ntfy_token_file) if self.ntfy_token_file else None

@@ -32,7 +32,19 @@ class Command(Struct, frozen=True, tag=True):
     words: tuple[str, ...]
 
 
-Channel = Ntfy | Apprise | Command
+class Push(Struct, frozen=True, tag=True):
+    """One device's Web Push subscription. `origin` is where that device reaches the console."""
+
+    endpoint: str
+    p256dh: str
+    auth: str
+    origin: str
+    contact: str
+    private_key: str
+    home: str
+
+
+Channel = Ntfy | Apprise | Command | Push
 
 
 class TopicUrl(NamedTuple):

@@ -1,6 +1,7 @@
 """Who may use the console: paired devices and API tokens. Only hashes are stored."""
 
 import hashlib
+import itertools
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,15 +13,17 @@ from msgspec import Struct
 from nezuban.console.database import open_console
 from nezuban.errors import UsageError
 from nezuban.home import Home
+from nezuban_memory.database import transaction
 from nezuban_memory.errors import MemoryFaultError
 
 Kind = Literal["device", "api"]
 
 SCOPES = ("status", "send", "flush-now", "search", "approve")
+LONGEST_NAME = 60
 
-_COLUMNS = "id, kind, name, scopes, created, used"
+_COLUMNS = "id, kind, name, scopes, created, used, id IN (SELECT device FROM push_subscriptions)"
 _USE_PRECISION = 3600.0
-_LONGEST_NAME = 60
+_JOINER = "\u200d"  # inside an emoji
 
 
 class Holder(Struct, frozen=True):
@@ -32,6 +35,7 @@ class Holder(Struct, frozen=True):
     scopes: tuple[str, ...]
     created: datetime
     used: datetime | None
+    push: bool = False  # it has switched notifications on
 
 
 def digest(secret: str) -> str:
@@ -43,9 +47,7 @@ def issue(
     home: Home, kind: Kind, name: str, scopes: Iterable[str], now: float
 ) -> tuple[Holder, str]:
     """The holder, and its secret, which cannot be read again."""
-    name, wanted = " ".join(name.split()), set(scopes)
-    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
-        raise UsageError(f"cannot use that name. Give one of 1 to {_LONGEST_NAME} characters.")
+    name, wanted = _checked(name), set(scopes)
     if not wanted or wanted - set(SCOPES):
         raise UsageError(f"cannot make that token. Choose its scopes from: {', '.join(SCOPES)}.")
     secret = f"nzb_{secrets.token_urlsafe(32)}"
@@ -56,6 +58,29 @@ def issue(
             (digest(secret), kind, name, " ".join(s for s in SCOPES if s in wanted), now),
         )
     return _holder(row), secret
+
+
+def is_name(name: str) -> bool:
+    name = " ".join(name.split())
+    return 0 < len(name) <= LONGEST_NAME and name.replace(_JOINER, "").isprintable()
+
+
+def _checked(name: str) -> str:
+    if not is_name(name):
+        raise UsageError(f"cannot use that name. Give one of 1 to {LONGEST_NAME} characters.")
+    return " ".join(name.split())
+
+
+def free_name(home: Home, name: str) -> str:
+    """That name or, if another holder has it, "NAME 2" and so on."""
+    taken = {holder.name for holder in list_holders(home)}
+    numbered = (f"{name} {number}" for number in itertools.count(2))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)
+
+
+def rename(home: Home, number: int, name: str) -> None:
+    with open_console(home) as conn:
+        conn.execute("UPDATE tokens SET name = ? WHERE id = ?", (_checked(name), number))
 
 
 def recognise(home: Home, kind: Kind, secret: str, now: float) -> Holder | None:
@@ -77,18 +102,18 @@ def list_holders(home: Home) -> list[Holder]:
 
 
 def revoke(home: Home, number: int) -> Holder:
-    with open_console(home) as conn:
-        rows = conn.execute(
-            f"DELETE FROM tokens WHERE id = ? RETURNING {_COLUMNS}",  # noqa: S608
-            (number,),
-        ).fetchall()
+    """Returns the holder as it was. Its subscription to pushes goes with it."""
+    with open_console(home) as conn, transaction(conn):
+        query = f"SELECT {_COLUMNS} FROM tokens WHERE id = ?"  # noqa: S608
+        rows = conn.execute(query, (number,)).fetchall()
+        conn.execute("DELETE FROM tokens WHERE id = ?", (number,))
     if not rows:
         raise UsageError(f"there is no device or token {number}. See `nezuban console devices`.")
     return _holder(rows[0])
 
 
 def _holder(row: tuple[Any, ...]) -> Holder:
-    number, kind, name, scopes, created, used = row
+    number, kind, name, scopes, created, used, push = row
     return Holder(
         number,
         kind,
@@ -96,4 +121,5 @@ def _holder(row: tuple[Any, ...]) -> Holder:
         tuple(scopes.split()),
         datetime.fromtimestamp(int(created), UTC),
         datetime.fromtimestamp(int(used), UTC) if used else None,
+        bool(push),
     )

@@ -39,7 +39,9 @@ class Roster:
         self.config = config
         self.threads: dict[str, LoopThread] = {}
         outbox = Outbox(household.store, household.home.run)
-        self.alerts = AlertDelivery(outbox, household.notices, household.log, household.clock)
+        self.alerts = AlertDelivery(
+            outbox, household.notices, household.log, household.clock, household.home
+        )
         household.notices.on_post = self.alerts.accept
         self._alarms = Alarms()
         self._companions = CompanionNights(household, self._alarms)

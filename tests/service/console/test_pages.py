@@ -170,9 +170,9 @@ def test_each_alert_links_to_a_page_that_opens(console):
     links = {
         (name, kind): link_of(config, Notice(name, kind, "", "", 0))
         for name in (DAEMON, "main", "other")
-        for kind in set(Kind) - {Kind.CONSOLE}
+        for kind in set(Kind) - {Kind.CONSOLE, Kind.LINK}
     }
-    assert links["main", Kind.BLOCKED] == "https://m.example/r/main?view=screen"
+    assert links["main", Kind.BLOCKED] == "https://m.example/r/main"
     assert links["main", Kind.CANDIDATES] == "https://m.example/r/main/memory"
     assert links["other", Kind.QUESTIONS] == "https://m.example/r/other/questions"
     assert links["other", Kind.UNDISTILLED] == "https://m.example/r/other/diary"

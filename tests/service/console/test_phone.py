@@ -307,12 +307,13 @@ def test_a_wrong_setting_is_explained_and_stays_in_its_field(phone, console):
 
 def test_a_token_and_a_code_are_made_on_the_phone(phone, console):
     phone.goto("/devices")
-    phone.get_by_label("Name").fill("Shortcut")
+    phone.get_by_role("textbox", name="Name").fill("Shortcut")
     phone.get_by_label("See the status").check()
     tap(phone, "Make the token")
     with console.stranger(Authorization=f"Bearer {phone.locator('#token').inner_text()}") as api:
         assert api.get("/api/v1/status").status_code == 200
-        phone.locator("#holders form", has_text="Shortcut").get_by_role("button").tap()
+        phone.locator("#holders summary", has_text="Shortcut").tap()
+        tap(phone, "Revoke")
         expect(phone.locator("#toast")).to_have_text("Shortcut is revoked.")
         assert api.get("/api/v1/status").status_code == 401
     tap(phone, "Show a new code")

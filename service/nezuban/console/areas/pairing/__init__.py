@@ -14,6 +14,13 @@ area = Area()
 _DEVICES = ("iPhone", "iPad", "Android", "Mac", "Windows", "Linux")
 
 
+def _name_of(visit: Visit) -> str:
+    """One phone is often paired twice: its browser, and the app on its home screen."""
+    browser = visit.request.headers.get("user-agent", "")
+    device = next((device for device in _DEVICES if device in browser), "Browser")
+    return visit.t("pairing.app", device=device) if visit.text("app") else device
+
+
 @area.get("/pair")
 def form(visit: Visit) -> Response:
     if visit.request.state.holder:
@@ -25,8 +32,7 @@ def form(visit: Visit) -> Response:
 def pair(visit: Visit) -> Response:
     if not codes.redeem(visit.home, visit.text("code"), time.time()):
         raise TurnedAwayError(403, "pairing.wrong")
-    browser = visit.request.headers.get("user-agent", "")
-    name = next((device for device in _DEVICES if device in browser), "Browser")
+    name = tokens.free_name(visit.home, _name_of(visit))
     _, secret = tokens.issue(visit.home, "device", name, tokens.SCOPES, time.time())
     response = visit.done(visit.t("pairing.done"), go=".")
     visit.set_cookie(response, secret)

@@ -1,0 +1,1 @@
+"""Web Push (RFC 8030). The daemon imports only `subscriptions`, which needs no cryptography."""
