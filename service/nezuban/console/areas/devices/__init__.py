@@ -7,7 +7,7 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from nezuban.app.alerts import announce_devices
-from nezuban.console import codes, tokens
+from nezuban.console import codes, fields, tokens
 from nezuban.console.area import Area, Link
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
@@ -26,7 +26,7 @@ def _chosen(visit: Visit) -> tokens.Holder:
 
 def _name(visit: Visit) -> str:
     if not tokens.is_name(visit.text("name")):
-        raise TurnedAwayError(400, "devices.bad_name", most=tokens.LONGEST_NAME)
+        raise TurnedAwayError(400, "devices.bad_name", field="name", most=tokens.LONGEST_NAME)
     return " ".join(visit.text("name").split())
 
 
@@ -63,9 +63,10 @@ def new_token(visit: Visit) -> Response:
 @area.post("/devices/rename")
 def rename(visit: Visit) -> Response:
     holder, name = _chosen(visit), _name(visit)
-    if name != holder.name and name != tokens.free_name(visit.home, name):
-        raise TurnedAwayError(409, "devices.name_taken", name=name)
-    tokens.rename(visit.home, holder.id, name)
+    if fields.edited(visit, "name", holder.name) and name != holder.name:
+        if name != tokens.free_name(visit.home, name):
+            raise TurnedAwayError(409, "devices.name_taken", field="name")
+        tokens.rename(visit.home, holder.id, name)
     holders = tokens.list_holders(visit.home)
     return visit.done(visit.t("common.saved"), **visit.blocks(_PAGE, "holders", holders=holders))
 
