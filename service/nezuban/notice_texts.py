@@ -43,10 +43,15 @@ class Kind(StrEnum):
     UPGRADE = "upgrade"
     SAVED = "saved"
     LINK = "link"
+    FINISHED = "finished"
+    TURN_FAILED = "turn_failed"
+    REPORT = "report"
 
 
 # News, which nobody has to act on, is never open.
 NEWS = frozenset({Kind.SAVED, Kind.LINK, Kind.PROFILE})
+# Nor is the end of a turn. But the person waits for it, so it is no quiet news.
+TURN_ENDS = frozenset({Kind.FINISHED, Kind.TURN_FAILED, Kind.REPORT})
 
 
 def wording(kind: Kind, language: str, **fields: object) -> str:
@@ -60,5 +65,10 @@ def wording(kind: Kind, language: str, **fields: object) -> str:
         fields["result"] = translate(f"result.{fields['outcome']}", language)
     if "failure" in fields:
         fields["why"] = translate(f"failure.{fields['failure']}", language)
+    if isinstance(seconds := fields.get("seconds"), float | int):
+        unit, count = ("seconds", seconds) if seconds < 120 else ("minutes", seconds / 60)
+        fields["took"] = translate(f"took.{unit}", language).format(count=round(count))
     key = f"{kind}_until" if "until" in fields else kind
+    if kind is Kind.REPORT and fields.get("failed"):
+        key = "report_failed"
     return translate(f"notice.{key}", language).format(**fields)

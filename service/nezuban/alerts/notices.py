@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 from structlog.typing import FilteringBoundLogger
 
 from nezuban.notice_texts import NEWS, Kind, wording
@@ -26,6 +27,16 @@ class Notice(Struct, frozen=True):
     detail: str
     at: float
     link: str = ""
+    turn: float | None = None  # when the turn began whose end it tells of
+    routine: int | None = None  # whose report it is
+
+
+class Occasion(Struct, frozen=True):
+    """The turn that a notice is about."""
+
+    began_at: float
+    ended_at: float
+    routine: int | None = None
 
 
 def _clean(text: str) -> str:
@@ -78,6 +89,14 @@ class Notices:
         say("notice", resident=resident, kind=kind, text=text)
         self.on_post(notice)
 
+    def post_turn(
+        self, resident: str, kind: Kind, about: Occasion, *, detail: str = "", **fields: object
+    ) -> None:
+        """Tell of a turn's end. It is never open, and only its alerts are stored."""
+        notice = self.compose(resident, kind, detail=detail, number=about.routine, **fields)
+        self._log.info("notice", resident=resident, kind=kind, text=notice.text)
+        self.on_post(replace(notice, at=about.ended_at, turn=about.began_at, routine=about.routine))
+
     def close(self, resident: str, *kinds: Kind) -> None:
         with self._lock:
             for kind in kinds:
@@ -100,6 +119,7 @@ class Notices:
         if self._open.pop((resident, kind), None):
             with suppress(MemoryFaultError):
                 self._store.execute(
-                    "UPDATE notices SET open = 0 WHERE resident = ? AND kind = ? AND open",
+                    "UPDATE notices SET open = 0, detail = '' "
+                    "WHERE resident = ? AND kind = ? AND open",
                     (resident, kind),
                 )

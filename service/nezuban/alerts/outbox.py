@@ -38,7 +38,9 @@ class Alert(msgspec.Struct):
 
     @property
     def key(self) -> tuple[str, str, str]:
-        return self.channel, self.notice.resident, self.notice.kind
+        """Of the alerts that wait under one key, only the newest is sent."""
+        notice = self.notice
+        return self.channel, notice.resident, f"{notice.kind}{notice.routine or ''}"
 
 
 def stored_alerts(store: Store) -> list[Alert]:

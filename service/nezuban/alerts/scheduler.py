@@ -14,6 +14,7 @@ from nezuban.alerts.message import compose
 from nezuban.alerts.notices import Notice, Notices
 from nezuban.alerts.outbox import Alert, Fate, Outbox
 from nezuban.alerts.push.subscriptions import push_channels
+from nezuban.alerts.watching import was_watched
 from nezuban.config.channels import Channel, Push
 from nezuban.config.model import Config
 from nezuban.config.quiet_hours import is_quiet
@@ -22,7 +23,7 @@ from nezuban.notice_texts import Kind
 from nezuban_memory.errors import MemoryFaultError
 
 # These tell of something that happened, which stays true when the notice has closed.
-_EVENTS = frozenset({Kind.SAVED, Kind.PROFILE, Kind.RESCUED, Kind.STATE_DB})
+_EVENTS = frozenset({Kind.SAVED, Kind.PROFILE, Kind.RESCUED, Kind.STATE_DB, Kind.REPORT})
 _SHELF_LIFE = 2 * limits.DAY  # of an alert whose notice is not open
 _FAILING = 3
 _LONGEST_REST = 60.0  # timers stop while the machine sleeps
@@ -34,6 +35,11 @@ class _Route(Struct):
     error: str | None = None
     retry_at: float = 0
     closed_until: float = 0  # by the server's own word
+
+
+def _is_same(one: Notice, other: Notice) -> bool:
+    """An agent may report the end of one turn twice, at different times."""
+    return one.turn == other.turn if one.turn else one.at == other.at
 
 
 class AlertScheduler:
@@ -81,7 +87,7 @@ class AlertScheduler:
         for name in self._routes:
             alert = Alert(os.urandom(8).hex(), name, kept)
             alike = [other for other in self._outbox.alerts if other.key == alert.key]
-            if any(o.notice.at == notice.at and o.fate is not Fate.DROPPED for o in alike):
+            if any(_is_same(o.notice, notice) and o.fate is not Fate.DROPPED for o in alike):
                 continue
             self._outbox.put(alert)
             for other in alike:
@@ -109,19 +115,25 @@ class AlertScheduler:
         for alert in sorted(waiting, key=lambda alert: alert.attempts):
             if alert.channel in busy:
                 continue
-            sent = [a for a in alerts if a.channel == alert.channel and a.fate is Fate.SENT]
-            due = max(
-                self._routes[alert.channel].retry_at,
-                limits.allowed_at(alert, sent, settings.spacing),
-            )
-            if due > now:
+            if (due := self._due(alert, alerts)) > now:
                 rests.append(due - now)
-            elif not self._holds(alert.notice):
+            elif not self._holds(alert.notice, now):
                 self._settle(alert, Fate.OVER)
             else:
                 busy.add(alert.channel)
                 jobs.append((alert, self._begin(alert, now)))
         return jobs, min(rests)
+
+    def _due(self, alert: Alert, alerts: list[Alert]) -> float:
+        """The first try of a dialog or a turn's end does not wait out a failure of an hour ago."""
+        route = self._routes[alert.channel]
+        sent = [a for a in alerts if a.channel == alert.channel and a.fate is Fate.SENT]
+        daily = limits.DAILY_PUSHES if isinstance(route.channel, Push) else limits.DAILY
+        pressing = alert.notice.kind in limits.PROMPT_SHARES and not alert.attempts
+        return max(
+            route.closed_until if pressing else route.retry_at,
+            limits.allowed_at(alert, sent, self.config.alerts.spacing, daily),
+        )
 
     def conclude(self, alert: Alert, error: str | None, now: float, wait: float = 0) -> None:
         """`wait` is the pause that the channel's server asked for."""
@@ -177,7 +189,9 @@ class AlertScheduler:
             )
         )
 
-    def _holds(self, notice: Notice) -> bool:
+    def _holds(self, notice: Notice, now: float) -> bool:
+        if notice.kind in {Kind.FINISHED, Kind.TURN_FAILED}:
+            return not (self._home and was_watched(self._home, notice.resident, notice.at, now))
         if notice.kind is Kind.LINK:
             return all(
                 other.kind is not Kind.NO_LINK for other in self._notices.of(notice.resident)

@@ -65,6 +65,8 @@ class AlertsConfig(Struct, frozen=True, kw_only=True):
         from nezuban.notice_texts import Kind
 
         choices = {
+            Kind.FINISHED: self.finished,
+            Kind.TURN_FAILED: self.finished,
             Kind.SAVED: self.saved,
             Kind.PROFILE: self.profile,
             Kind.LINK: self.link,

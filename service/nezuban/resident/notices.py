@@ -7,6 +7,7 @@ from typing import Protocol
 
 from nezuban.alerts.notices import Notice
 from nezuban.notice_texts import Kind
+from nezuban.resident import turn_ends
 from nezuban.resident.resident import Resident
 from nezuban.resident.triggers import NIGHTLY
 from nezuban.resident.watcher import Seen, Watcher
@@ -18,7 +19,8 @@ from nezuban_supervisor.rollover.events import READY, Sight, Turn
 from nezuban_supervisor.rollover.state import Outcome, Rollover, Trigger
 from nezuban_supervisor.screen.rules import Cause, State
 
-BLOCKED_AFTER = 120.0  # a dialog that the person is about to answer needs no alert
+# A dialog that the person is about to answer needs no alert. The loop looks every 5 s at worst.
+BLOCKED_AFTER = 8.0
 BLOCKED_AT_START = 5.0  # Codex looks blocked for a moment as it starts
 START_TIMEOUT = 90.0
 
@@ -64,18 +66,44 @@ class NoticeReview:
         self._resident = resident
         self._watcher = watcher
         self._blocked_since: float | None = None
+        self._dialog: str | None = None  # the id of the last one seen; None before the first look
         self._linked_at = 0.0
 
     def review(self, sight: Sight) -> None:
         """Bring the notices about the agent into line with the watcher's last look."""
         resident, run, now = self._resident, self._resident.current, self._resident.clock()
+        seen, facts = Seen(run, self._watcher.screen, sight), self._watcher.facts
         if not self._watcher.fault:
             if now - run.started_at >= QUICK_DEATH:
                 resident.marks.deaths = 0
-            blocked = sight.state is State.BLOCKED
-            self._blocked_since = (self._blocked_since or now) if blocked else None
+            self._follow_dialog(seen, now)
             self._follow_link(now)
-        self.judge(resident, Seen(run, self._watcher.screen, sight))
+        self.judge(resident, seen)
+        with suppress(MemoryFaultError):  # it must not cost a night, and the next look tries again
+            turn_ends.review(resident, sight, attached=facts is not None and facts.attached)
+
+    def _follow_dialog(self, seen: Seen, now: float) -> None:
+        """Each dialog has a notice of its own, and a wait of its own before it."""
+        dialog = seen.dialog
+        if dialog is None and seen.sight.state is State.UNKNOWN:  # perhaps a half-drawn frame
+            return
+        present = dialog.id if dialog else ""
+        if present != self._dialog:
+            if self._dialog is not None or not self._was_announced(seen):
+                self._resident.close(Kind.BLOCKED)
+            self._dialog, self._blocked_since = present, None
+        if dialog:
+            self._blocked_since = self._blocked_since or now
+
+    def _was_announced(self, seen: Seen) -> bool:
+        """By an earlier daemon, which knew the dialog by another id."""
+        run, dialog = seen.run, seen.dialog
+        if dialog is None:
+            return False
+        signalled = max(dialog.ask.at if dialog.ask else 0, run.signals.moved_at)
+        moved_at = signalled if run.signals.heard else run.activity.changed_at
+        notices = self._resident.household.notices.of(self._resident.name)
+        return any(notice.kind is Kind.BLOCKED and notice.at >= moved_at for notice in notices)
 
     def _follow_link(self, now: float) -> None:
         resident, run = self._resident, self._resident.current
@@ -108,16 +136,19 @@ class NoticeReview:
 
     def _judge_screen(self, board: Board, seen: Seen, now: float) -> None:
         run, screen, sight = seen
-        blocked = sight.state is State.BLOCKED
+        dialog, blocked = seen.dialog, sight.state is State.BLOCKED
+        # Someone who is pressing keys in it has seen it.
+        waited = now - max(self._blocked_since or now, run.activity.keys_at)
         grace = BLOCKED_AFTER if run.came_up else BLOCKED_AT_START
         reset = self._resident.marks.limited_until or 0
         if sight.cause is Cause.USAGE_LIMIT and reset > now:
             until = f"{datetime.fromtimestamp(reset, self._resident.folder.zone):%m-%d %H:%M}"
             board.post(Kind.USAGE_LIMIT, detail=screen.reading.detail, until=until)
         elif sight.cause:
-            board.post(_CAUSES[sight.cause], detail=screen.reading.detail)
-        elif blocked and now - (self._blocked_since or now) >= grace:
-            board.post(Kind.BLOCKED, detail=screen.reading.detail)
+            asked = dialog.gist if dialog and sight.cause is Cause.TRUST else ""
+            board.post(_CAUSES[sight.cause], detail=asked or screen.reading.detail)
+        elif dialog and dialog.id == self._dialog and waited >= grace:
+            board.post(Kind.BLOCKED, detail=dialog.gist)
         elif not run.came_up and not blocked and now - run.started_at >= START_TIMEOUT:
             board.post(Kind.NOT_UP)
         elif sight.state in READY and run.came_up:

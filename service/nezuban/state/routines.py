@@ -24,6 +24,7 @@ class Routine(Struct, frozen=True, kw_only=True):
     by_agent: bool = False
     task: str | None = None  # the agent's id of the scheduled task that it took over
     expires_at: float | None = None
+    report: bool = False  # send an alert when a run ends
 
     zone: str  # in which `next_at` was worked out
     next_at: float | None = None

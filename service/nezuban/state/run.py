@@ -43,6 +43,7 @@ class Run(Struct, kw_only=True):
     cleared_by: str | None = None  # the rollover that last cleared its session
     rescued_by: tuple[str, str] | None = None  # the last rescue's key and stratum
     announced_link: str | None = None
+    told_until: float | None = None  # turns that ended up to here need no alert any more
     ending: bool = False
     mourned: bool = False  # its death has been counted
     # For each queued message that was typed, by id: its digest, and the prompts before it.

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from nezuban.alerts.limits import DAILY, DAY
-from nezuban.alerts.notices import Notices
+from nezuban.alerts.notices import Notices, Occasion
 from nezuban.alerts.outbox import Outbox, stored_alerts
 from nezuban.alerts.scheduler import AlertScheduler
 from nezuban.config.load import parse_config
@@ -67,9 +67,9 @@ def test_a_condition_that_flaps_all_day_is_told_once_an_hour_through_restarts(of
     for minute in range(0, 24 * 60, 2):
         if minute % 100 == 0:
             office.start()
-        office.notices.post("main", Kind.BLOCKED)
+        office.notices.post("main", Kind.LOGIN)
         office.run(60)
-        office.notices.close("main", Kind.BLOCKED)
+        office.notices.close("main", Kind.LOGIN)
         office.run(59.9)
     assert 23 <= len(office.tries) <= 24
     assert len(office.fates()) <= 50
@@ -194,3 +194,38 @@ def test_the_record_stays_small(office):
         office.run(3600)
     assert len(office.tries) == 260
     assert len(office.fates()) == 200
+
+
+def test_dialogs_and_ends_of_turns_ignore_spacing_and_leave_room_for_what_matters_more(office):
+    office.start("finished = true")
+    for _ in range(130):
+        about = Occasion(office.now - 40, office.now)
+        office.notices.post_turn("main", Kind.FINISHED, about, seconds=40)
+        office.run(1)
+    for _ in range(50):
+        office.notices.post("main", Kind.BLOCKED)
+        office.run(1)
+        office.notices.close("main", Kind.BLOCKED)
+    for _ in range(2):
+        office.notices.post("main", Kind.LOGIN)
+        office.run(3600)
+        office.notices.close("main", Kind.LOGIN)
+    assert office.kinds() == ["finished"] * 120 + ["blocked"] * 40 + ["login"] * 2
+    assert not any(message.news for _, message in office.tries)
+
+
+def test_a_dialog_is_tried_at_once_after_an_outage_unless_the_server_said_to_wait(office):
+    office.start()
+    office.notices.post("main", Kind.LOGIN)
+    office.run(2000, error="no network.")
+    office.notices.post("main", Kind.BLOCKED)
+    [(alert, _)], _ = office.scheduler.take(office.now)
+    assert alert.notice.kind is Kind.BLOCKED
+
+    office.scheduler.conclude(alert, "busy.", office.now, wait=120)
+    office.notices.post("other", Kind.BLOCKED)
+    office.tries.clear()
+    office.run(119)
+    assert office.tries == []
+    office.run(2)
+    assert office.tries[0][1].resident == "other"

@@ -1,10 +1,12 @@
 """The switch and the service worker in Chromium. Only the browser's subscribing is a stand-in."""
 
 import json
+import time
 
 import pytest
 from playwright.sync_api import expect
 
+from nezuban.alerts.watching import was_watched
 from nezuban.console import tokens
 from tests.service.console.browsing import ConsoleSite
 from tests.support.push_service import PushService
@@ -24,6 +26,11 @@ PushManager.prototype.subscribe = async function ({ userVisibleOnly, application
   localStorage.subscription ??= JSON.stringify(await subscribeAtLoopback(applicationServerKey));
   return this.getSubscription();
 };
+"""
+COUNTING = """
+window.said = 0;
+const plainFetch = fetch;
+window.fetch = (url, options) => ((said += url.endsWith("/watching")), plainFetch(url, options));
 """
 SHOWN = """async () => (await registration.getNotifications())
   .map(({ title, body, data }) => ({ title, body, data }))"""
@@ -179,3 +186,24 @@ def test_devices_get_names_of_their_own_and_can_be_renamed(unpaired, console):
         expect(page.locator("body")).to_contain_text(says)
     expect(page.locator("#holders")).to_contain_text("<b>仕事用</b>")
     assert names() == ["iPhone", "<b>仕事用</b>", "iPhone app"]
+
+
+def test_talk_says_that_it_is_watched_only_while_it_is_in_view(browser, site):
+    site.configure()
+    site.open()
+    with browser.new_context(base_url=site.url) as context:
+        context.add_cookies([site.device().cookie])
+        page, began = context.new_page(), time.time()
+        page.clock.install()
+        page.add_init_script(COUNTING)
+        page.goto("/")
+        page.clock.run_for(9000)
+        assert page.evaluate("said") == 0
+
+        page.goto("/r/main")
+        until(lambda: was_watched(site.home, "main", began, time.time()), "the page's word")
+        page.clock.run_for(9000)
+        assert page.evaluate("said") >= 3
+        said = page.evaluate("Object.defineProperty(document, 'hidden', { value: true }), said")
+        page.clock.run_for(9000)
+        assert page.evaluate("said") == said

@@ -36,7 +36,7 @@ def watched(make_resident, clock):
     return Watched(make_resident(), clock)
 
 
-@pytest.mark.parametrize(("came_up", "grace"), [(True, 120), (False, 5)])
+@pytest.mark.parametrize(("came_up", "grace"), [(True, 8), (False, 5)])
 def test_a_dialog_is_announced_once_after_a_while(watched, came_up, grace):
     run = watched.resident.run
     run.activity = replace(run.activity, came_up=came_up)
@@ -50,9 +50,9 @@ def test_a_dialog_is_announced_once_after_a_while(watched, came_up, grace):
 
 def test_two_short_dialogs_do_not_add_up(watched):
     watched.sees(State.BLOCKED)
-    watched.sees(State.BUSY, after=100)
+    watched.sees(State.BUSY, after=7)
 
-    assert watched.sees(State.BLOCKED) == watched.sees(State.BLOCKED, after=100) == []
+    assert watched.sees(State.BLOCKED) == watched.sees(State.BLOCKED, after=7) == []
 
 
 def test_an_agent_that_does_not_come_up_is_announced(watched):

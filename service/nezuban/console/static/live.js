@@ -5,6 +5,7 @@ import { swap } from "./page.js";
 
 const SILENCE = 10000;
 const RETRY = 1500;
+const WATCHING = 4000;
 const url = document.body.dataset.live;
 let stream, timer;
 let heard = 0;
@@ -64,7 +65,16 @@ async function poll() {
   }
 }
 
+// A turn whose end was seen here needs no alert. The daemon waits six seconds for this word.
+function sayWatching() {
+  const talk = /^\/r\/[^/]+(?=\/live$)/.exec(url);
+  if (talk) fetch(`${talk[0]}/watching`, { method: "POST", keepalive: true }).catch(() => {});
+}
+
 if (url) {
+  setInterval(() => document.hidden || sayWatching(), WATCHING);
+  document.addEventListener("visibilitychange", sayWatching);
+  if (!document.hidden) sayWatching();
   document.addEventListener("visibilitychange", open);
   addEventListener("pageshow", ({ persisted }) => persisted && open());
   addEventListener("online", open);

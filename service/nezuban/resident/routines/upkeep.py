@@ -1,5 +1,6 @@
 """What a resident's loop does for its routines at each look, and when it must next wake."""
 
+from nezuban.resident import turn_ends
 from nezuban.resident.resident import Resident
 from nezuban.resident.routines import carry_on, outcomes, slots, takeover
 from nezuban_supervisor.rollover.events import Sight
@@ -14,9 +15,9 @@ def review(resident: Resident, sight: Sight) -> None:
 
 
 def wake_at(resident: Resident) -> float | None:
-    """The next slot, or the next moment at which a prompt that waits for a limit may go."""
+    """The next slot, or when a prompt that waits for a limit may go, or a turn's end be told."""
     waiting, now = resident.routines.waiting, resident.clock()
     ends = [carry_on.due_at(resident, run.cut_off) for run in waiting if run.cut_off]
-    ends.append(resident.marks.limited_until)
+    ends += [resident.marks.limited_until, turn_ends.due_at(resident)]
     moments = [slots.next_due(resident), *(end for end in ends if end and end > now)]
     return min(filter(None, moments), default=None)

@@ -1,5 +1,6 @@
-"""Switches Web Push on and off for a device. The switch is a card on the Devices page."""
+"""Notifications: a device's switch, which is a card on the Devices page, and who is watching."""
 
+import time
 from pathlib import Path
 
 from starlette.responses import JSONResponse, Response
@@ -7,6 +8,7 @@ from starlette.responses import JSONResponse, Response
 from nezuban.alerts.dispatch import Job, attempt
 from nezuban.alerts.message import trial_message
 from nezuban.alerts.push import subscriptions
+from nezuban.alerts.watching import note_watching
 from nezuban.app.alerts import announce_devices
 from nezuban.config.channels import Push
 from nezuban.config.push import service_of
@@ -61,6 +63,13 @@ def switch_off(visit: Visit) -> Response:
     subscriptions.unsubscribe(visit.home, visit.holder.id)
     announce_devices(visit.home)
     return visit.done(visit.t("push.was_switched_off"))
+
+
+@area.post("/r/{name}/watching")
+def watching(visit: Visit) -> Response:
+    """Talk says so while it is in view. An open stream proves nothing: iOS leaves dead ones."""
+    note_watching(visit.home, visit.name, time.time())
+    return visit.done()
 
 
 @area.post("/push/test")
