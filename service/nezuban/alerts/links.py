@@ -29,7 +29,7 @@ _PAGES: dict[str, str] = {
 
 def page_of(config: Config, resident: str, kind: str) -> str:
     settings = config.residents.get(resident)
-    if settings is None or not (kind in _PAGES or settings.has_pane):
+    if settings is None or not (_PAGES.get(kind) or settings.has_pane):
         return "/"
     return f"/r/{quote(resident)}{_PAGES.get(kind, '?view=screen')}"
 
