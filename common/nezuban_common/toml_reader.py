@@ -62,6 +62,7 @@ class WrongChoiceError(SettingError):
         hint = suggestion(str(value).strip(), choices)
         super().__init__(f"{place}: {_quoted(value)} is not a choice. {hint}")
         self.place, self.choices = place, choices
+        self.coded("choice", field=_last_key(place))
 
 
 def parse_toml(text: str, *, fix: str, lead: str = "") -> dict[str, Any]:
@@ -117,12 +118,13 @@ class ValueType(msgspec.Struct, frozen=True):
 
     `parse` turns what is written into the value. It returns None to refuse it, or raises
     ValueError with its own words. msgspec then checks the value against `check`. A refusal
-    tells the user to write `wanted`.
+    tells the user to write `wanted`, and has the `code`.
     """
 
     wanted: str
     check: Any = Any
     parse: Callable[[Any], object] = lambda value: value
+    code: str = "value"
 
 
 class Reader(msgspec.Struct, frozen=True, kw_only=True):
@@ -190,17 +192,22 @@ def _checked(kind: ValueType, written: object, place: str) -> object:
     try:
         value = kind.parse(written)
     except ValueError as error:
-        raise UnreadableValueError(place, str(error)) from error
+        unreadable = UnreadableValueError(place, str(error))
+        raise unreadable.coded(kind.code, field=_last_key(place)) from error
     if value is not None:
         with suppress(msgspec.ValidationError):
             return msgspec.convert(value, kind.check)
-    raise WrongValueError(place, written, kind.wanted)
+    raise WrongValueError(place, written, kind.wanted).coded(kind.code, field=_last_key(place))
 
 
 def _choice(value: object, choices: Collection[str], place: str) -> str:
     if (plain := str(value).strip().lower()) not in choices:
         raise WrongChoiceError(place, value, choices)
     return plain
+
+
+def _last_key(place: str) -> str:
+    return place.rpartition(".")[2]
 
 
 def _heading(place: str) -> str:

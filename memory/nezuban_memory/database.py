@@ -110,13 +110,15 @@ def explained(path: Path) -> Iterator[None]:
         if code in {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}:
             raise CorruptDatabaseError(
                 f"cannot use {path}: {error}. Restore it from a backup, or move it aside."
-            ) from error
+            ).coded("damaged_file", file=path.name) from error
         step = (
             "Try again when the other nezuban command has ended."
             if code == sqlite3.SQLITE_BUSY
             else "Check its permissions and the free disk space."
         )
-        raise MemoryFaultError(f"cannot use {path}: {error}. {step}") from error
+        fault = MemoryFaultError(f"cannot use {path}: {error}. {step}")
+        kind = "busy_file" if code == sqlite3.SQLITE_BUSY else "unusable_file"
+        raise fault.coded(kind, file=path.name) from error
 
 
 def _migrate(conn: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
@@ -141,7 +143,7 @@ def _version(conn: sqlite3.Connection, path: Path, known: int) -> int:
         raise NewerDatabaseError(
             f"cannot open {path}: a newer nezuban wrote it (format {version}; this release "
             f"reads up to {known}). Upgrade nezuban."
-        )
+        ).coded("newer_file", file=path.name)
     return version
 
 

@@ -62,7 +62,7 @@ def staged(target: Path) -> Iterator[Path]:
         raise MemoryFaultError(
             f"cannot write {target}: {error.strerror or error}. "
             "Check the folder's permissions and the free disk space."
-        ) from error
+        ).coded("unusable_file", file=str(target)) from error
 
 
 def write_atomic(path: Path, text: str | bytes, *, mode: int = 0o600) -> None:
@@ -116,7 +116,7 @@ def read_bytes(path: Path, limit: Limit = ANY_FILE) -> bytes:
     except OSError as error:
         raise MemoryFaultError(
             f"cannot read {path}: {error.strerror}. Check the path and its permissions."
-        ) from error
+        ).coded("unusable_file", file=str(path)) from error
 
 
 def read_text(path: Path, limit: Limit = ANY_FILE) -> str:

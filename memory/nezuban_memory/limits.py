@@ -27,7 +27,9 @@ class Limit(NamedTuple):
 
     def check(self, size: int, action: str) -> None:
         if size > self.most:
-            raise LimitError(f"cannot {action}: it is over {self}. {self.advice}")
+            raise LimitError(f"cannot {action}: it is over {self}. {self.advice}").coded(
+                "over_megabytes", most=self.most // MB
+            )
 
     def read(self, stream: BinaryIO, name: object) -> bytes:
         """All of a stream, of which an endless one is refused as quickly as any."""

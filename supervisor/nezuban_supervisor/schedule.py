@@ -52,6 +52,10 @@ def parse_schedule(text: str, zone: tzinfo = UTC) -> Schedule | None:
         try:
             CronSim(plain, datetime.now(zone))
         except CronSimError as error:
-            raise BadSettingError(f'"{text}" is not a schedule ({error}). {advice}') from error
+            raise BadSettingError(f'"{text}" is not a schedule ({error}). {advice}').coded(
+                "schedule", field="schedule"
+            ) from error
         return Schedule(plain, 0, zone)
-    raise BadSettingError(f'"{text}" is not a schedule. {advice}')
+    raise BadSettingError(f'"{text}" is not a schedule. {advice}').coded(
+        "schedule", field="schedule"
+    )

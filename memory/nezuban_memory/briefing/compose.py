@@ -163,7 +163,7 @@ def _collation(page: Page, choices: Choices) -> str:
     if not passages:
         raise BadInputError(
             f'cannot collate "{choices.keywords}": no stratum holds it. Try others.'
-        )
+        ).coded("start_keywords", field="keywords", keywords=choices.keywords)
     oldest, newest = both_ends(passages, int(page.budget * _COLLATION_SHARE))
     keywords = named(choices.keywords)
     parts = [page.words.say("collated", keywords=keywords), *oldest]

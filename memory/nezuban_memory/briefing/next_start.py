@@ -48,12 +48,14 @@ def set_next_start(
 ) -> NextStart:
     """Set the next start, in place of any other. One over `budget` is refused, never cut."""
     if not text.strip():
-        raise BadInputError("cannot set an empty start. Give it an agenda.")
+        raise BadInputError("cannot set an empty start. Give it an agenda.").coded(
+            "required", field="agenda"
+        )
     if budget is not None and units(text) > budget:
         raise BadInputError(
             f"cannot start {folder.name} on {units(text):,} characters: its agent takes "
             f"{budget:,}. Keep less, or shorten the agenda."
-        )
+        ).coded("start_too_long", most=budget)
     with locked(folder.restarts):
         path = save_prompt(folder, text, now, "pruned" if pruned else "start")
         start = NextStart(read_text(path), pruned, path, now.timestamp())

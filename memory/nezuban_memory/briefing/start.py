@@ -48,9 +48,11 @@ def compose_start(
         raise BadInputError(
             f"cannot fit an agenda of {units(page.agenda):,} characters: it may have "
             f"{page.agenda_room:,}. Shorten it, or put it in a stratum."
-        )
+        ).coded("too_long", field="agenda", size=units(page.agenda), most=page.agenda_room)
     if page.spare() < 0 and (choices.strata or choices.keywords):
-        raise BadInputError(f"cannot fit all that in {budget:,} characters. Choose less.")
+        raise BadInputError(f"cannot fit all that in {budget:,} characters. Choose less.").coded(
+            "start_too_long", most=budget
+        )
     text = page.fitted()
     names = [page.strata[place].name for place in sorted(page.rooms)]
     cut = [page.strata[place].name for place in sorted(page.rooms) if page.is_cut(place)]

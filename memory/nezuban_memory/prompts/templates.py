@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nezuban_common import translations
-from nezuban_common.toml_reader import TomlSyntaxError, did_you_mean, parse_toml, plain_key
+from nezuban_common.toml_reader import (
+    SettingError,
+    TomlSyntaxError,
+    did_you_mean,
+    parse_toml,
+    plain_key,
+)
 from nezuban_memory.errors import BadInputError, MemoryFaultError
 from nezuban_memory.files import read_text
 from nezuban_memory.folder import MemoryFolder
@@ -72,30 +78,44 @@ def built_in(language: str) -> Mapping[str, str]:
 def check_override(folder: MemoryFolder, key: str, value: object) -> str:
     known_texts = built_in(folder.language)
     if key not in known_texts:
-        raise ValueError(f"no template has that name. {did_you_mean(key, known_texts, cutoff=0)}")
+        raise SettingError(
+            f"no template has that name. {did_you_mean(key, known_texts, cutoff=0)}"
+        ).coded("no_prompt")
     if not isinstance(value, str) or not value.strip():
-        raise ValueError("it holds no text. Give it some in quotes, or remove it.")
+        raise SettingError("it holds no text. Give it some in quotes, or remove it.").coded(
+            "required", field="text"
+        )
     known = set(_PLACEHOLDER.findall(known_texts[key]))
     if key in FLUSH_KEYS:
         known.add("invitation")
     if unknown := sorted(set(_PLACEHOLDER.findall(value)) - known):
         offer = ", ".join(f"{{{name}}}" for name in sorted(known)) or "none"
-        raise ValueError(f"{{{unknown[0]}}} is no placeholder. Remove it; this one has {offer}.")
+        raise SettingError(
+            f"{{{unknown[0]}}} is no placeholder. Remove it; this one has {offer}."
+        ).coded("prompt_placeholder", field="text", name=unknown[0])
     return _typed_line(folder, value, _TYPED[key]) if key in _TYPED else value.strip()
 
 
 def _typed_line(folder: MemoryFolder, text: str, placeholder: str) -> str:
     if placeholder and text.count(placeholder) != 1:
-        raise ValueError(f"it must name the file once. Put one {placeholder} in it.")
+        raise SettingError(f"it must name the file once. Put one {placeholder} in it.").coded(
+            "prompt_file", field="text", placeholder=placeholder
+        )
     line = " ".join(
         (text.replace(placeholder, f" {placeholder} ") if placeholder else text).split()
     )
     for trap in ("@", "[[", ".md"):
         if trap in line:
-            raise ValueError(f'an agent may act on "{trap}" in a typed line. Remove it.')
+            raise SettingError(f'an agent may act on "{trap}" in a typed line. Remove it.').coded(
+                "prompt_trap", field="text", trap=trap
+            )
     if line.endswith("\\") or not line.isprintable():
-        raise ValueError("it ends in a backslash or holds a control character. Remove that.")
+        raise SettingError(
+            "it ends in a backslash or holds a control character. Remove that."
+        ).coded("prompt_control", field="text")
     room = TYPED_LIMIT - len(FLUSH_PREFIX) - len(str(folder.inbox)) - _NOTE_NAME_ROOM
     if len(line) > room:
-        raise ValueError(f"it has {len(line)} characters. Shorten it to {room}.")
+        raise SettingError(f"it has {len(line)} characters. Shorten it to {room}.").coded(
+            "too_long", field="text", size=len(line), most=room
+        )
     return line

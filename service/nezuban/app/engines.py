@@ -21,7 +21,9 @@ def named_engines(config: Config, names: Sequence[str]) -> list[Engine]:
     for name in names:
         if name not in config.engines:
             hint = suggestion(name, config.engines) if config.engines else _HOW
-            raise UsageError(f'there is no engine "{name}". {hint}')
+            raise UsageError(f'there is no engine "{name}". {hint}').coded(
+                "unknown_engine", name=name
+            )
     return [make_engine(name, config.engines[name]) for name in dict.fromkeys(names)]
 
 
@@ -49,4 +51,4 @@ def _chosen(config: Config, folder: MemoryFolder, purpose: Purpose) -> list[Engi
         how = f'Take {purpose}_engine = "off" out of its table.'
     raise UsageError(
         f"{folder.name} has no {purpose} engine. {how if config.engines else f'{_HOW} {how}'}"
-    )
+    ).coded("no_engine_chosen", name=folder.name)

@@ -34,4 +34,6 @@ def find_pane(home: Home, name: str) -> ResidentPane:
     server = tmux_server(home)
     with suppress(NoServerError, KeyError):
         return ResidentPane(server, list_panes(server)[name])
-    raise NoPaneError(f"{name} has no pane. Run `nezuban up`, or `nezuban start {name}`.")
+    raise NoPaneError(f"{name} has no pane. Run `nezuban up`, or `nezuban start {name}`.").coded(
+        "not_running", name=name
+    )

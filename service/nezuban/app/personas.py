@@ -39,9 +39,13 @@ def persona_folder(home: Home, config: Config, name: str | None = None) -> Memor
     """The named persona's memory, or the current one's."""
     names = _names(config)
     if not names:
-        raise UsageError("there is no persona yet. Make one with `nezuban persona create NAME`.")
+        raise UsageError(
+            "there is no persona yet. Make one with `nezuban persona create NAME`."
+        ).coded("no_persona")
     if name is not None and name not in names:
-        raise UsageError(f'there is no persona "{name}". {suggestion(name, names)}')
+        raise UsageError(f'there is no persona "{name}". {suggestion(name, names)}').coded(
+            "no_persona"
+        )
     return memory_folder(home, config, name or _current(config))
 
 
@@ -52,13 +56,15 @@ def create_persona(home: Home, name: str, description: str | None = None) -> Per
     except SettingError as error:
         raise UsageError(str(error)) from error
     if name.casefold() in {taken.casefold() for taken in config.residents}:
-        raise UsageError(f'there is already a resident "{name}". Choose another name.')
+        raise UsageError(f'there is already a resident "{name}". Choose another name.').coded(
+            "name_taken", field="name", name=name
+        )
     folder = memory_folder(home, config, name)
     if folder.root.exists() and not read_persona(folder):
         raise UsageError(
             f"cannot create {name}: {folder.root} holds the memory of a resident that was "
             "removed. Choose another name, or move that folder away."
-        )
+        ).coded("name_has_memory", field="name", name=name)
     if description is None:
         description = read_persona(folder) or load_templates(folder).say("chat_default_persona")
     home.create()

@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 
 from nezuban.config.load import load_config, parse_config
+from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban_common.toml_reader import plain_key
 from nezuban_memory.files import locked, read_text, write_atomic
@@ -21,8 +22,21 @@ def editing(home: Home) -> Iterator[tomlkit.TOMLDocument]:
         document = tomlkit.parse(read_text(home.config) if home.config.exists() else "")
         yield document
         text = tomlkit.dumps(document)
-        parse_config(home, text)
+        try:
+            parse_config(home, text)
+        except UsageError as error:
+            if str(error) == _fault_of(home):  # it was there before this change
+                error.coded("config_file", detail=str(error))
+            raise
         write_atomic(home.config.resolve(), text)  # it may be a link into a dotfiles folder
+
+
+def _fault_of(home: Home) -> str:
+    try:
+        load_config(home)
+    except UsageError as error:
+        return str(error)
+    return ""
 
 
 def add_resident(home: Home, name: str, settings: Mapping[str, object]) -> None:

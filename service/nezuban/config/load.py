@@ -11,12 +11,20 @@ from nezuban.config.zones import find_zone
 from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban_common.toml_reader import SettingError, TomlSyntaxError, parse_toml, suggestion
+from nezuban_memory.engines.settings import EngineSettings
 from nezuban_memory.files import read_text
 
 _LEAST_BRIEFING = 2000
 _NAME = re.compile(r"\w[\w-]{0,31}")
 _ENGINE_NAME = re.compile(r"\w[\w.-]*")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+# An engine's fault lies in the key whose good value ends it. Each has that value and a code.
+_ENGINE_FIXES = {
+    "model": ("any", "required"),
+    "url": ("http://localhost", "engine_address"),
+    "context": (10**12, "engine_room"),
+    "timeout": (1, "no_time"),
+}
 
 
 def load_config(home: Home, *, thorough: bool = True) -> Config:
@@ -25,7 +33,11 @@ def load_config(home: Home, *, thorough: bool = True) -> Config:
     Without `thorough`, agents and schedules go unchecked, which keeps memory commands quick.
     """
     text = read_text(home.config) if home.config.exists() else ""
-    return parse_config(home, text, thorough=thorough)
+    try:
+        return parse_config(home, text, thorough=thorough)
+    except UsageError as error:
+        error.coded("config_file", detail=str(error))  # the fault is in no form's field
+        raise
 
 
 def parse_config(home: Home, text: str, *, thorough: bool = True) -> Config:
@@ -58,7 +70,7 @@ def check_name(name: str) -> None:
         raise SettingError(
             f'"{name}" cannot be a resident\'s name. '
             "Use up to 32 letters, digits, hyphens and underscores."
-        )
+        ).coded("resident_name", field="name")
 
 
 def _tidied(name: str, resident: ResidentConfig) -> ResidentConfig:
@@ -78,14 +90,28 @@ def _tidied(name: str, resident: ResidentConfig) -> ResidentConfig:
     return resident
 
 
+def check_engine(name: str, engine: EngineSettings) -> None:
+    if not (fault := engine.fault()):
+        return
+    error = SettingError(f"[engines.{name}] {fault}")
+    for key, (good, code) in _ENGINE_FIXES.items():
+        is_used = key != "url" or not engine.is_program
+        if is_used and replace(engine, **{key: good}).fault() != fault:
+            raise error.coded(code, field=key)
+    raise error
+
+
 def _check_engines(config: Config) -> None:
     for name, engine in config.engines.items():
         if name == NO_ENGINE or not _ENGINE_NAME.fullmatch(name):
-            raise SettingError(f'"{name}" cannot name an engine. Use one word, other than "off".')
-        if fault := engine.fault():
-            raise SettingError(f"[engines.{name}] {fault}")
+            raise SettingError(
+                f'"{name}" cannot name an engine. Use one word, other than "off".'
+            ).coded("engine_name", field="name")
+        check_engine(name, engine)
     if not config.distill.merge:
-        raise SettingError('distill.merge cannot be 0. Write a length of time, such as "6h".')
+        raise SettingError(
+            'distill.merge cannot be 0. Write a length of time, such as "6h".'
+        ).coded("no_time", field="merge")
     for purpose in ("chat", "distill", "summaries"):
         choices = {f"{purpose}.engine": getattr(config, purpose).engine} | {
             f"residents.{name}.{purpose}_engine": getattr(resident, f"{purpose}_engine")

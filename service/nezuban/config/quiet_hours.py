@@ -4,6 +4,8 @@ import re
 import unicodedata
 from datetime import datetime, tzinfo
 
+from nezuban_common.toml_reader import SettingError
+
 _SPAN = r"(\d\d?)(?::([0-5]\d))? *(?:[-‐–—−~〜ー]|to) *(\d\d?)(?::([0-5]\d))?"
 _DAY = 24 * 60
 
@@ -17,10 +19,10 @@ def parse_hours(text: str) -> tuple[int, int] | None:
         start, end = (int(match[n]) * 60 + int(match[n + 1] or 0) for n in (1, 3))
         if max(start, end) <= _DAY and start % _DAY != end % _DAY:
             return start % _DAY, end % _DAY
-    raise ValueError(
+    raise SettingError(
         f'alerts.quiet_hours: "{text}" is not a part of the day. '
         'Write two different times on the 24-hour clock, as in "23:00-07:00", or "off".'
-    )
+    ).coded("hours", field="quiet_hours")
 
 
 def is_quiet(text: str, now: float, zone: tzinfo) -> bool:

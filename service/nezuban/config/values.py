@@ -80,14 +80,18 @@ def _share(value: object) -> Share | None:
     return Share(share) if 0 < share <= 1 else None
 
 
-_DURATION = ValueType("a length of time", parse=lambda value: parse_duration(str(value)))
-_SHARE = ValueType('a share, such as 0.7 or "70%"', parse=_share)
+_DURATION = ValueType(
+    "a length of time", parse=lambda value: parse_duration(str(value)), code="duration"
+)
+_SHARE = ValueType('a share, such as 0.7 or "70%"', parse=_share, code="share")
 _READER = Reader(
     types={
         str: ValueType("text in quotes", parse=_text),
         bool: ValueType("true or false", parse=_flag),
-        int: ValueType("a whole number above 0", Annotated[int, Meta(gt=0)], _whole_number),
-        "zero or more": ValueType("a whole number", parse=_whole_number),
+        int: ValueType(
+            "a whole number above 0", Annotated[int, Meta(gt=0)], _whole_number, "count"
+        ),
+        "zero or more": ValueType("a whole number", parse=_whole_number, code="whole_number"),
         Path: ValueType("a whole path, starting with / or ~/", parse=_path),
         Seconds: _DURATION,
         "duration": _DURATION,

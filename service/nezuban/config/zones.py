@@ -9,6 +9,8 @@ from datetime import UTC, datetime, tzinfo
 from functools import cache, lru_cache
 from pathlib import Path
 
+from nezuban_common.toml_reader import SettingError
+
 _ZONE_FILES = ("/etc/localtime", "/etc/timezone")
 
 
@@ -40,7 +42,9 @@ def _named_zone(name: str) -> tzinfo:
 
     nearest = get_close_matches(name.lower(), known, n=1, cutoff=0.5)
     example = known[nearest[0]] if nearest else "Asia/Tokyo"
-    raise ValueError(f'"{name}" is not a time zone. Did you mean "{example}"?')
+    raise SettingError(f'"{name}" is not a time zone. Did you mean "{example}"?').coded(
+        "time_zone", field="timezone", example=example
+    )
 
 
 @lru_cache(maxsize=1)

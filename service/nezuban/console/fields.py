@@ -8,17 +8,24 @@ opened before another device saved writes only what the person changed. Where bo
         write(visit.text("text"))
     fields.check_seen(visit, "text", entry.text)    # before deleting what the editor showed
 
-A post with no `_was` is compared with the stored value alone.
+A post with no `_was` is compared with the stored value alone. A handler that compares and then
+writes is marked `@fields.one_at_a_time`, below its route.
 """
 
+import functools
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 
+from starlette.responses import Response
+
+from nezuban.console.area import Handler
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
 from nezuban.durations import Seconds
 
 _DURATIONS = {"silence", "merge", "pause", "timeout"}  # whose defaults are plain numbers
 _OFF_IF_NONE = {"context_limit", "calls_per_night"}
+_saving = threading.Lock()
 
 
 class ConflictError(TurnedAwayError):
@@ -29,15 +36,36 @@ class ConflictError(TurnedAwayError):
         self.extras = {"conflicts": stored}
 
 
+def one_at_a_time(handler: Handler) -> Handler:
+    """No other save comes between the handler's look at what is stored and its writing."""
+
+    @functools.wraps(handler)
+    def alone(visit: Visit) -> Response:
+        with _saving:
+            return handler(Visit(visit.site, visit.request))  # with the config as it is by now
+
+    return alone
+
+
 def shown(table: object, keys: Sequence[str]) -> dict[str, str]:
     return {key: _spelt(key, getattr(table, key)) for key in keys}
 
 
 def changes(visit: Visit, table: object, keys: Sequence[str]) -> dict[str, object]:
     """Only what the person changed is written. An emptied field goes back to its default."""
-    stored = {key: [text] for key, text in shown(table, keys).items()}
+    posted = typed(visit, table, keys)
+    stored = {key: [text] for key, text in shown(table, list(posted)).items()}
+    return {key: posted[key] for key in changed(visit, stored)}
+
+
+def typed(visit: Visit, table: object, keys: Sequence[str]) -> dict[str, object]:
+    """The values on the screen, where they differ from the stored ones."""
     return {
-        key: _read(visit.text(key).strip(), getattr(table, key)) for key in changed(visit, stored)
+        key: _read(text, getattr(table, key))
+        for key, old in shown(table, keys).items()
+        # A browser leaves out a box that is not ticked.
+        if (key in visit.fields or isinstance(getattr(table, key), bool))
+        and (text := visit.text(key).strip()) != old
     }
 
 
@@ -91,8 +119,8 @@ def _spelt(key: str, value: object) -> str:
     return f"{value * 100:.10g}%" if isinstance(value, float) else str(value)
 
 
-def _read(typed: str, old: object) -> object:
+def _read(text: str, old: object) -> object:
     if isinstance(old, bool):
-        return bool(typed)
-    is_count = typed.isdecimal() and len(typed) < 10 and not isinstance(old, str)
-    return int(typed) if is_count else typed or None
+        return bool(text)
+    is_count = text.isdecimal() and len(text) < 10 and not isinstance(old, str)
+    return int(text) if is_count else text or None

@@ -8,12 +8,14 @@ A page tells a refusal in its own language and terms. There are two ways to give
   survives `raise … from` and the daemon's socket. The command line and the API give the English.
 
 With either, the value `field="timeout"` names the form's field that is at fault. The page marks it
-and puts its label before the words, so the words name no config key, flag or command.
+and puts its label before the words, so the words name no config key, flag or command. The value
+`detail` is shown in small type below them, for what only English can say.
 
 An error with no code gets a general sentence on a Japanese page, with the English as its detail.
 To show an error within a page, use `visit.explain(error)`.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from starlette.requests import Request
@@ -53,17 +55,22 @@ class Told(NamedTuple):
 
 def tell(views: Views, error: Exception) -> Told:
     if isinstance(error, TurnedAwayError):
-        return Told(views.t(error.key, **error.values), field=str(error.values.get("field", "")))
+        return _told(views, error.key, error.values)
     if isinstance(error, NoDaemonError):
         return Told(views.t("refused.no_daemon"))
     code, values = code_of(error) or ("", {})
     if views.has(f"error.{code}"):
-        detail, field = (str(values.get(key, "")) for key in ("detail", "field"))
-        return Told(views.t(f"error.{code}", **values), detail, field)
+        return _told(views, f"error.{code}", values)
     if views.language == "en":
         return Told(explain(error))
     kind = "disk" if isinstance(error, OSError) else _KINDS[exit_status(error)]
     return Told(views.t(f"uncoded.{kind}"), explain(error))
+
+
+def _told(views: Views, key: str, values: Mapping[str, object]) -> Told:
+    detail, field = (str(values.get(name, "")) for name in ("detail", "field"))
+    text = views.t(key, **values)
+    return Told(text, "" if detail in text else detail, field)
 
 
 def refusal(site: Site, request: Request, error: Exception) -> Response:

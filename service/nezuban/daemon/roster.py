@@ -139,7 +139,9 @@ class Roster:
 
     def _loop(self, name: str, config: Config) -> ResidentLoop:
         if (last := self._closing.get(name)) and last.round_began is not None:
-            raise NezubanError(f"{name} is still finishing a step. Wait a moment.")
+            raise NezubanError(f"{name} is still finishing a step. Wait a moment.").coded(
+                "finishing_step", name=name
+            )
         self._closing.pop(name, None)
         return ResidentLoop(Resident(self.household, name, config))
 

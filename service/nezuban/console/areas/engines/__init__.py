@@ -2,17 +2,21 @@
 
 from typing import get_args
 
+from msgspec.structs import replace
 from starlette.responses import Response
 
-from nezuban.app.engine_trial import try_engine
+from nezuban.app.engine_trial import try_settings
 from nezuban.app.engines import named_engines
 from nezuban.app.settings import set_keys
+from nezuban.config.load import check_engine
 from nezuban.config.model import Purpose
+from nezuban.config.values import read_table
 from nezuban.console import fields
 from nezuban.console.area import Area, Link
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
 from nezuban_common.toml_reader import plain_key
+from nezuban_memory.engines.protocol import EngineError
 from nezuban_memory.engines.settings import EngineSettings
 
 _SERVED = ("ollama", "openai")
@@ -34,6 +38,15 @@ def _editable(engine: EngineSettings) -> tuple[str, ...]:
 def _named(visit: Visit) -> tuple[str, EngineSettings]:
     (engine,) = named_engines(visit.config, [visit.text("name")])
     return engine.name, engine.settings
+
+
+def _shown_engine(visit: Visit) -> tuple[str, EngineSettings]:
+    """The engine may have been given a key since the page offered its address."""
+    name, engine = _named(visit)
+    is_fixed = "_was.url" in visit.fields and "url" not in _editable(engine)
+    if is_fixed and visit.text("url") != visit.text("_was.url"):
+        raise TurnedAwayError(409, "engines.file_only", field="url")
+    return name, engine
 
 
 def _saved(visit: Visit) -> Response:
@@ -58,10 +71,11 @@ def page(visit: Visit) -> Response:
 
 
 @area.post("/engines/add")
+@fields.one_at_a_time
 def add(visit: Visit) -> Response:
     name, kind = visit.text("name").strip(), visit.text("kind")
     if plain_key(name) in map(plain_key, visit.config.engines):
-        raise TurnedAwayError(409, "engines.taken", name=name)
+        raise TurnedAwayError(409, "engines.taken", field="name", name=name)
     if kind not in _SERVED:
         raise TurnedAwayError(400, "engines.file_only")
     typed = {key: visit.text(key).strip() or None for key in ("model", "url")}
@@ -70,13 +84,15 @@ def add(visit: Visit) -> Response:
 
 
 @area.post("/engines/edit")
+@fields.one_at_a_time
 def edit(visit: Visit) -> Response:
-    name, engine = _named(visit)
+    name, engine = _shown_engine(visit)
     set_keys(visit.home, ["engines", name], fields.changes(visit, engine, _editable(engine)))
     return _saved(visit)
 
 
 @area.post("/engines/delete")
+@fields.one_at_a_time
 def delete(visit: Visit) -> Response:
     name, engine = _named(visit)
     config, purposes = visit.config, get_args(Purpose)
@@ -90,25 +106,39 @@ def delete(visit: Visit) -> Response:
 
 @area.post("/engines/test")
 def test(visit: Visit) -> Response:
-    trial = try_engine(visit.config, visit.text("name"))
+    """With the values on the screen, which are not saved."""
+    name, engine = _shown_engine(visit)
+    typed = fields.typed(visit, engine, _editable(engine))
+    table = {key: value for key, value in typed.items() if value is not None}
+    read = read_table(EngineSettings, {"kind": engine.kind, **table})
+    engine = replace(engine, **{key: getattr(read, key) for key in typed})
+    check_engine(name, engine)
+    try:
+        trial = try_settings(name, engine)
+    except EngineError as error:
+        error.code = error.code or ("engine_test", {"name": name, "detail": str(error)})
+        raise
     return visit.done(visit.t("engines.answered", name=trial.engine, seconds=trial.seconds))
 
 
 @area.post("/engines/choose")
+@fields.one_at_a_time
 def choose(visit: Visit) -> Response:
+    stored = {purpose: getattr(visit.config, purpose).engine for purpose in get_args(Purpose)}
     chosen = {
-        purpose: tuple(dict.fromkeys(filter(None, visit.fields.getlist(purpose))))
-        for purpose in get_args(Purpose)
+        purpose: list(dict.fromkeys(filter(None, visit.fields.getlist(purpose))))
+        for purpose in fields.changed(visit, stored)
     }
     named_engines(visit.config, [name for names in chosen.values() for name in names])
     for purpose, names in chosen.items():
-        if names != getattr(visit.config, purpose).engine:
-            set_keys(visit.home, [purpose], {"engine": list(names) or None})
+        set_keys(visit.home, [purpose], {"engine": names or None})
     return _saved(visit)
 
 
 @area.post("/engines/distill")
+@fields.one_at_a_time
 def tune(visit: Visit) -> Response:
+    traces = fields.changes(visit, visit.config, ["traces"])  # a conflict must come before a write
     set_keys(visit.home, ["distill"], fields.changes(visit, visit.config.distill, _DISTILL))
-    set_keys(visit.home, [], fields.changes(visit, visit.config, ["traces"]))
+    set_keys(visit.home, [], traces)
     return _saved(visit)

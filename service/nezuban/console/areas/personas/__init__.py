@@ -3,11 +3,12 @@
 from starlette.responses import Response
 
 from nezuban.app import personas
+from nezuban.console import fields
 from nezuban.console.area import Area, Link
 from nezuban.console.areas.chat import replies
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit, path_of
-from nezuban_memory.persona import write_persona
+from nezuban_memory.persona import read_persona, write_persona
 
 area = Area(links=[Link("settings", 50, "personas.tab", "/personas")])
 
@@ -26,9 +27,11 @@ def create(visit: Visit) -> Response:
 
 
 @area.post("/personas/edit")
+@fields.one_at_a_time
 def edit(visit: Visit) -> Response:
     folder = personas.persona_folder(visit.home, visit.config, visit.text("name"))
-    write_persona(folder, visit.text("text"))
+    if fields.edited(visit, "text", read_persona(folder)):
+        write_persona(folder, visit.text("text"))
     return visit.done(visit.t("common.saved"), go=".")
 
 

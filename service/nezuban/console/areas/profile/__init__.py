@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from nezuban.console import fields
 from nezuban.console.area import Area, Link
 from nezuban.console.visit import Visit
 from nezuban_memory.distillation import preferences, profile
@@ -23,14 +24,32 @@ def show_profile(visit: Visit) -> Response:
     return visit.page("profile/profile.html", profile=known, changes=changes)
 
 
+def _layer_text(visit: Visit) -> str:
+    layers = profile.read_profile(visit.folder).layers
+    return next((layer.text for layer in layers if layer.name == visit.text("id")), "")
+
+
+def _preference_text(visit: Visit) -> str:
+    return preferences.trace_preference(visit.folder, visit.text("id")).preference.text
+
+
+def _is_to_be_kept(visit: Visit, stored: str) -> bool:
+    """Saving the stored words as they stand makes them the person's own."""
+    return fields.edited(visit, "text", stored) or visit.text("text").strip() == stored
+
+
 @area.post("/r/{name}/profile/edit")
+@fields.one_at_a_time
 def edit_layer(visit: Visit) -> Response:
-    profile.edit_layer(visit.folder, visit.text("id"), visit.text("text"))
+    if _is_to_be_kept(visit, _layer_text(visit)):
+        profile.edit_layer(visit.folder, visit.text("id"), visit.text("text"))
     return visit.done(visit.t("common.saved"), go=".")
 
 
 @area.post("/r/{name}/profile/delete")
+@fields.one_at_a_time
 def clear_layer(visit: Visit) -> Response:
+    fields.check_seen(visit, "text", _layer_text(visit))
     profile.clear_layer(visit.folder, visit.text("id"))
     return visit.done(visit.t("common.deleted"), go=".")
 
@@ -63,8 +82,10 @@ def trace_preference(visit: Visit) -> Response:
 
 
 @area.post("/r/{name}/preferences/edit")
+@fields.one_at_a_time
 def edit_preference(visit: Visit) -> Response:
-    preferences.edit_preference(visit.folder, visit.text("id"), visit.text("text"))
+    if _is_to_be_kept(visit, _preference_text(visit)):
+        preferences.edit_preference(visit.folder, visit.text("id"), visit.text("text"))
     return visit.done(visit.t("common.saved"), go=".")
 
 
@@ -75,6 +96,8 @@ def mark_preference(visit: Visit) -> Response:
 
 
 @area.post("/r/{name}/preferences/delete")
+@fields.one_at_a_time
 def delete_preference(visit: Visit) -> Response:
+    fields.check_seen(visit, "text", _preference_text(visit))
     preferences.delete_preference(visit.folder, visit.text("id"))
     return visit.done(visit.t("common.deleted"), go=f"{visit.base}/preferences")

@@ -2,7 +2,8 @@
 
 from starlette.responses import Response
 
-from nezuban.app.settings import BrokenPromptsError, InvalidPromptError, set_prompt
+from nezuban.app.settings import BrokenPromptsError, set_prompt
+from nezuban.console import fields
 from nezuban.console.area import Area, Link, is_companion
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
@@ -31,12 +32,16 @@ def page(visit: Visit) -> Response:
 
 
 @area.post("/r/{name}/prompts")
+@fields.one_at_a_time
 def save(visit: Visit) -> Response:
-    text = None if visit.text("reset") else visit.text("text").strip()
+    key = visit.text("key")
+    stored = load_templates(visit.folder).texts.get(key)
     try:
-        set_prompt(visit.home, visit.folder, visit.text("key"), text)
+        if visit.text("reset"):
+            fields.check_seen(visit, "text", stored or "")
+            set_prompt(visit.home, visit.folder, key, None)
+        elif stored is None or fields.edited(visit, "text", stored):
+            set_prompt(visit.home, visit.folder, key, visit.text("text").strip())
     except BrokenPromptsError as error:
-        raise TurnedAwayError(409, "prompts.broken", error=error) from error
-    except InvalidPromptError as error:
-        raise TurnedAwayError(400, "prompts.wrong", error=error) from error
+        raise TurnedAwayError(409, "prompts.broken", detail=error) from error
     return visit.done(visit.t("common.saved"), go=".")

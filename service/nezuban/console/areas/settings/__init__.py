@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from nezuban.app.settings import set_keys
+from nezuban.config.channels import split_topic_url
 from nezuban.config.model import NO_AGENT
 from nezuban.console import fields
-from nezuban.console.area import Area, Link
+from nezuban.console.area import Area, Link, Part
 from nezuban.console.refusals import TurnedAwayError
-from nezuban.console.visit import Visit
+from nezuban.console.visit import Visit, status_of
 from nezuban.control.client import DaemonClient
 
 _ICON = "M4 7h8M16 7h4M4 17h4M12 17h8M14 5a2 2 0 1 0 0 4 2 2 0 0 0 0-4zM10 15a2 2 0 1 0 0 4 2 2 0 0 0 0-4z"  # noqa: E501
+_SCHEDULE_PAGE = "settings/schedule.html"
 _GENERAL = ("language", "timezone")
 _SCHEDULE = ("schedule", "quiet", "deadline", "flush_timeout", "on_unconfirmed", "context_limit")
 _ALERTS = ("quiet_hours", "spacing", "saved", "profile", "link", "detail")
@@ -45,35 +47,60 @@ def general(visit: Visit) -> Response:
 
 
 @area.post("/settings")
+@fields.one_at_a_time
 def save_general(visit: Visit) -> Response:
     set_keys(visit.home, [], fields.changes(visit, visit.config, _GENERAL))
     return visit.done(visit.site.views[visit.site.config().language].t("common.saved"), go=".")
 
 
 @area.post("/settings/alerts")
+@fields.one_at_a_time
 def save_alerts(visit: Visit) -> Response:
     changes = fields.changes(visit, visit.config.alerts, _ALERTS)
     if visit.text("ntfy").strip() or visit.text("no_ntfy"):  # a secret, which no page shows
-        changes["ntfy"] = visit.text("ntfy").strip() or None
+        changes["ntfy"] = _topic_url(visit)
     set_keys(visit.home, ["alerts"], changes)
     return visit.done(visit.t("common.saved"), go=".")
+
+
+def _topic_url(visit: Visit) -> str | None:
+    if not (url := visit.text("ntfy").strip()):
+        return None
+    try:
+        split_topic_url(url)
+    except ValueError as error:
+        raise TurnedAwayError(400, "settings.ntfy_wrong", field="ntfy") from error
+    return url
 
 
 @area.post("/settings/alerts/test")
 def try_alerts(visit: Visit) -> Response:
     errors = DaemonClient(visit.home).test_alerts()
     if failed := [f"{name}: {error}" for name, error in errors.items() if error]:
-        raise TurnedAwayError(502, "settings.test_failed", errors=" ".join(failed))
+        raise TurnedAwayError(502, "settings.test_failed", detail=" ".join(failed))
     return visit.done(visit.t("settings.test_sent" if errors else "settings.no_channel"))
+
+
+def _is_paused(visit: Visit) -> bool:
+    return any(each.paused for each in status_of(visit).residents if each.name == visit.name)
+
+
+area.live(
+    "/r/{name}/schedule/live",
+    Part(lambda visit: visit.blocks(_SCHEDULE_PAGE, "paused", paused=_is_paused(visit)), 1.0),
+)
 
 
 @area.get("/r/{name}/schedule")
 def schedule(visit: Visit) -> Response:
     values = fields.shown(visit.config.residents[visit.name], _schedule_keys(visit))
-    return visit.page("settings/schedule.html", values=values)
+    paused = _is_paused(visit)
+    live = f"{visit.base}/schedule/live" if paused else ""
+    return visit.page(_SCHEDULE_PAGE, values=values, paused=paused, live=live)
 
 
 @area.post("/r/{name}/schedule")
+@fields.one_at_a_time
 def save_schedule(visit: Visit) -> Response:
     changes = fields.changes(visit, visit.config.residents[visit.name], _schedule_keys(visit))
     set_keys(visit.home, ["residents", visit.name], changes)
