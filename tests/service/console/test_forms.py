@@ -105,6 +105,18 @@ def test_saving_one_editor_keeps_the_text_of_another_until_it_is_discarded(phone
     expect(background.locator("textarea")).to_have_value(layers(console)["background"])
 
 
+def test_saving_one_prompt_keeps_another_in_a_folded_group(phone, console):
+    phone.goto("/r/other/prompts")
+    first, second = (phone.locator(f"[aria-label={key}]") for key in ("rules", "chat_rules"))
+    unfold(first).fill("Be brief.")
+    unfold(second).fill("Be kind.")
+    save(phone, phone.locator("form", has=first))
+
+    expect(second).to_be_visible()
+    expect(second).to_have_value("Be kind.")
+    assert load_templates(console.folder("other")).texts["rules"] == "Be brief."
+
+
 def test_kept_text_is_shown_beside_a_value_that_was_saved_meanwhile(phone, console):
     phone.goto("/r/hana/profile")
     card = phone.locator("#personality")
@@ -267,6 +279,16 @@ def test_an_editor_does_not_overwrite_a_newer_text(console, path):
         assert read(console) == "Newer.\nYes."
         device.post(path, data={**which, "_was.text": "Newer.\r\nYes.", "text": "Mine."})
     assert read(console) == "Mine."
+
+
+def test_a_post_of_the_first_release_leaves_a_newer_box_ticked(console):
+    with console.device() as device:
+        device.post("/settings/alerts", data={"finished": "on", "_was.finished": ""})
+        device.post("/settings/alerts", data={"quiet_hours": "off", "spacing": "2h", "link": "on"})
+        alerts = config(console).alerts
+        assert (alerts.finished, alerts.link, alerts.spacing) == (True, True, 7200)
+        device.post("/settings/alerts", data={"_was.finished": "on"})
+    assert not config(console).alerts.finished
 
 
 def test_a_text_that_was_not_shown_is_not_deleted(console):

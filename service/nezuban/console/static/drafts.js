@@ -128,6 +128,11 @@ export function reveal(element) {
   element.scrollIntoView({ block: "center" });
 }
 
+export function labelled(field, text) {
+  const label = field?.labels[0]?.querySelector("span")?.firstChild?.textContent;
+  return label ? `${label}: ${text}` : text;
+}
+
 export function markUnsaved(form) {
   if (!form.querySelector(".unsaved")) {
     const discard = () => {
@@ -146,6 +151,7 @@ function markConflict(form, name, values) {
   const texts = values.filter(Boolean).map((value) => label(value) ?? value);
   const made = note("conflict", () => revert(fields));
   made.dataset.name = name;
+  made.querySelector("small").prepend(labelled(fields[0], ""));
   made.querySelector("samp").textContent =
     fields.length === 1 && isTick(fields[0])
       ? notes.dataset[texts.length ? "on" : "off"]

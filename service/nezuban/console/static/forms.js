@@ -56,12 +56,11 @@ function show({ say, go, html }, { reveal }) {
 function showRefusal(form, { message, detail, field: name, conflicts = {} }) {
   for (const [each, values] of Object.entries(conflicts)) drafts.showConflict(form, each, values);
   const field = drafts.fieldsOf(form).find((each) => each.name === name);
-  const label = field?.labels[0]?.querySelector("span")?.textContent;
   if (field) {
     field.setAttribute("aria-invalid", "true");
     drafts.reveal(field);
   }
-  toast(label ? `${label}: ${message}` : message, true, detail);
+  toast(drafts.labelled(field, message), true, detail);
 }
 
 // Typed text outlasts a reload, and so does its key. A bare button's key lasts until the next post.

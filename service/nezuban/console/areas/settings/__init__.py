@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from starlette.responses import Response
 
+from nezuban.alerts.push.subscriptions import push_channels
 from nezuban.app.settings import set_keys
 from nezuban.config.channels import split_topic_url
 from nezuban.config.model import NO_AGENT
@@ -17,7 +18,7 @@ _ICON = "M4 7h8M16 7h4M4 17h4M12 17h8M14 5a2 2 0 1 0 0 4 2 2 0 0 0 0-4zM10 15a2 
 _SCHEDULE_PAGE = "settings/schedule.html"
 _GENERAL = ("language", "timezone")
 _SCHEDULE = ("schedule", "quiet", "deadline", "flush_timeout", "on_unconfirmed", "context_limit")
-_ALERTS = ("quiet_hours", "spacing", "saved", "profile", "link", "detail")
+_ALERTS = ("quiet_hours", "spacing", "finished", "saved", "profile", "link", "detail")
 
 area = Area(
     links=[
@@ -43,7 +44,9 @@ def _schedule_keys(visit: Visit) -> Sequence[str]:
 @area.get("/settings")
 def general(visit: Visit) -> Response:
     values = fields.shown(visit.config, _GENERAL) | fields.shown(visit.config.alerts, _ALERTS)
-    return visit.page("settings/general.html", values=values)
+    pushed = ["Web Push"] if push_channels(visit.home, visit.config) else []
+    channels = [*visit.config.alerts.channels(), *pushed]
+    return visit.page("settings/general.html", values=values, channels=channels)
 
 
 @area.post("/settings")
@@ -57,6 +60,8 @@ def save_general(visit: Visit) -> Response:
 @fields.one_at_a_time
 def save_alerts(visit: Visit) -> Response:
     changes = fields.changes(visit, visit.config.alerts, _ALERTS)
+    if "_was.finished" not in visit.fields and not visit.text("finished"):
+        changes.pop("finished", None)  # a page of 0.1.0 has no such box
     if visit.text("ntfy").strip() or visit.text("no_ntfy"):  # a secret, which no page shows
         changes["ntfy"] = _topic_url(visit)
     set_keys(visit.home, ["alerts"], changes)
