@@ -2,7 +2,7 @@
 
 A page tells a refusal in its own language and terms. There are two ways to give it words:
 
-- In the console, `raise TurnedAwayError(409, "area.key", name=name)`.
+- In the console, `raise TurnedAwayError(409, "engines.taken", name=name)`.
 - Anywhere else, the daemon included, `raise UsageError("English").coded("my_code", name=name)`,
   with `my_code = "… {name} …"` under `[error]` in the en.toml and ja.toml of any area. The code
   survives `raise … from` and the daemon's socket. The command line and the API give the English.

@@ -383,7 +383,7 @@ def test_engines_are_set_but_no_program_is_chosen_and_no_key_redirected(console,
     config = load_config(console.home)
     assert (config.chat.engine, config.distill.engine) == (("more", "Keyed"), ())
     assert (config.distill.confirm, config.distill.silence, config.traces) == ("small", 300, False)
-    assert "no distill engine" in page.post(f"/r/{name}/distill").json()["error"]
+    assert "no engine for this" in page.post(f"/r/{name}/distill").json()["error"]
 
 
 def test_a_persona_is_made_edited_scheduled_and_erased(console, name):
