@@ -145,6 +145,7 @@ def _show(entry: RoutineEntry, verb: str = "") -> None:
     facts = [
         entry.state if entry.state != "active" else entry.next and f"next {when(entry.next)}",
         entry.owner == "agent" and "the agent's",
+        entry.report and "reports",
         entry.expires and f"until {when(entry.expires)}",
     ]
     say(", ".join([f"{verb}#{entry.id} ({entry.at})", *(fact for fact in facts if fact)]))

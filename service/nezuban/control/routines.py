@@ -35,6 +35,7 @@ class RoutineEntry(Struct, frozen=True, kw_only=True):
     next: datetime | None
     expires: datetime | None
     last: RunEntry | None
+    report: bool = False  # it sends an alert when a run ends
 
 
 def state_of(routine: Routine) -> str:
@@ -54,6 +55,7 @@ def routine_entry(book: RoutineBook, routine: Routine, zone: tzinfo) -> RoutineE
         next=None if routine.paused else _local(routine.next_at, zone),
         expires=_local(routine.expires_at, zone),
         last=next((run_entry(run, zone) for run in book.history(1, routine.id)), None),
+        report=routine.report,
     )
 
 

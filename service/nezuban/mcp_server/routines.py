@@ -11,10 +11,11 @@ from nezuban_memory.prompts.fence import fence
 def routines(folder: MemoryFolder) -> str:
     """List the prompts that nezuban sends you on a schedule: id, when, state and text.
 
-    To add one, run `nezuban routine add --at WHEN TEXT` in the shell.
+    To add one, run `nezuban routine add --at WHEN TEXT` in the shell. With `--report`, the
+    person gets an alert after each run.
     """
     rows = [
-        f"{entry.id} ({entry.at}, {entry.state}) {mask(entry.text)}"
+        f"{entry.id} ({entry.at}, {entry.state}{', reports' * entry.report}) {mask(entry.text)}"
         for entry in list_routines(Home.find(), folder)
     ]
     return fence("\n".join(rows) or "No routines.")

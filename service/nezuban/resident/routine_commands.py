@@ -18,22 +18,31 @@ from nezuban_supervisor.tmux.pane import plain_text
 _FURTHEST = 100 * 365 * DAY
 
 
-def add(loop: ResidentLoop, at: str, text: str, *, by_agent: bool) -> RoutineEntry:
+def add(
+    loop: ResidentLoop, at: str, text: str, *, by_agent: bool, report: bool = False
+) -> RoutineEntry:
     resident, now, zone = loop.resident, loop.resident.clock(), loop.resident.folder.zone
-    timing = parse_timing(at, zone, now)
+    try:
+        timing = parse_timing(at, zone, now)
+    except UsageError as error:
+        error.coded("routine_timing", at=at)
+        raise
     next_at = timing.first_after(now)
     if timing.text != START and not now < (next_at or 0) < now + _FURTHEST:
         raise UsageError(
             f'cannot add a routine for "{at}": that time is past, or too far off. '
             f"It is now {resident.now():%Y-%m-%d %H:%M} ({zone}). Give another."
-        )
+        ).coded("routine_past", now=f"{resident.now():%Y-%m-%d %H:%M}")
     if not spelling(text):
-        raise UsageError("cannot add a routine with no text. Give the prompt after --at WHEN.")
+        raise UsageError(
+            "cannot add a routine with no text. Give the prompt after --at WHEN."
+        ).coded("routine_empty", field="text")
     loop.dispatcher.prepare(Message(text))
     routine = Routine(
         at=timing.text,
         text=plain_text(text).strip(),
         by_agent=by_agent,
+        report=report,
         zone=str(zone),
         next_at=next_at,
         last_at=now,

@@ -118,7 +118,7 @@ class RoutineBook:
         raise UsageError(
             f"{self._resident} has no routine #{number}. "
             f"See `nezuban routine list -r {self._resident}`."
-        )
+        ).coded("routine_gone", number=number)
 
     @property
     def waiting(self) -> list[RoutineRun]:

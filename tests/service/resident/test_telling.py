@@ -11,7 +11,10 @@ from nezuban.alerts.outbox import Outbox
 from nezuban.alerts.scheduler import AlertScheduler
 from nezuban.alerts.watching import note_watching
 from nezuban.config.alerts import AlertsConfig
-from nezuban.resident import turn_ends
+from nezuban.console.refusals import tell
+from nezuban.console.views import Views
+from nezuban.errors import UsageError
+from nezuban.resident import routine_commands, turn_ends
 from nezuban.resident.notices import NoticeReview
 from nezuban.resident.routines import upkeep
 from nezuban.resident.watcher import Watcher
@@ -246,3 +249,55 @@ def test_a_routine_is_not_told_however_long_it_takes_or_ends(daemon):
     for outcome in (Turn.DONE, Turn.API_ERROR):
         daemon.wait(3600)
         assert daemon.runs_routine(600, outcome) == []
+
+
+def test_a_routine_that_asked_to_reports_each_run_though_short_and_watched(make_resident, clock):
+    daemon = Daemon(make_resident(), finished=False)
+    routine_commands.add(daemon, "10m", "sweep", by_agent=False, report=True)
+    for outcome in (Turn.DONE, Turn.INTERRUPTED, Turn.API_ERROR):
+        daemon.wait(600)
+        note_watching(daemon.resident.household.home, "main", clock() + 2)
+        daemon.runs_routine(1, outcome)
+
+    assert [message.body for message in daemon.told] == [
+        "main has finished routine 1.",
+        "Routine 1 of main stopped with an API error.",
+    ]
+
+
+def test_after_quiet_hours_each_routine_has_its_newest_report(make_resident):
+    daemon = Daemon(make_resident(), quiet_hours="00:00-01:00")
+    for text in ("sweep", "dust"):
+        routine_commands.add(daemon, "10m", text, by_agent=False, report=True)
+    for _ in range(2):
+        daemon.wait(600)
+        assert daemon.runs_routine(1) == daemon.runs_routine(1) == []
+
+    daemon.wait(3600)
+    assert [message.body for message in daemon.told] == [
+        f"[03-01 00:20] main has finished routine {number}." for number in (1, 2)
+    ]
+
+
+def test_a_routine_that_ended_while_the_daemon_was_down_reports(daemon, make_resident, clock):
+    routine_commands.add(daemon, "10m", "sweep", by_agent=False, report=True)
+    daemon.wait(600)
+    assert daemon.round()
+    clock.advance(5)
+    daemon.answers()
+    daemon.resident.save()
+    clock.advance(60)
+
+    assert Daemon(make_resident()).wait(0) == ["report"]
+
+
+def test_each_refusal_of_a_routine_has_words_for_a_japanese_page(daemon):
+    for refused, words in (
+        (lambda: daemon.add("いつか"), "「いつか」は"),
+        (lambda: daemon.add("2020-01-01 09:00"), "現在は 2026-03-01 00:00"),
+        (lambda: daemon.add("1h", " "), "空です"),
+        (lambda: routine_commands.remove(daemon, 7), "ルーティン 7"),
+    ):
+        with pytest.raises(UsageError) as raised:
+            refused()
+        assert words in tell(Views("ja"), raised.value).text
