@@ -53,7 +53,7 @@ def edit_line(
             raise BadInputError(
                 f"cannot edit {line.id}: it is closed. "
                 f"Run `nezuban carry reopen -r {folder.name} {line.id}` first."
-            )
+            ).coded("line_closed", id=line.id)
         text, kind = line.text if text is None else _one_line(text), kind or line.kind
         if (text, kind) == (line.text, line.kind):
             return line
@@ -66,7 +66,7 @@ def close_lines(
     folder: MemoryFolder, references: Sequence[str], now: datetime, why: str = ""
 ) -> list[Line]:
     """Close all of them or none. One that is closed already stays as it is."""
-    why = _one_line(why.strip() or load_templates(folder).say("carry_why"))
+    why = _one_line(why.strip() or load_templates(folder).say("carry_why"), "why")
     with _changing(folder, now) as change:
         lines = change.find(references)
         bullets = [
@@ -112,7 +112,7 @@ class _Changing:
             raise BadInputError(
                 f"cannot carry those words as {line.id}: {twin.id} already has them. "
                 "Keep that line, or close it first."
-            )
+            ).coded("line_twin", id=twin.id)
 
     def store(self, action: Action, bullets: list[tuple[str, str, Label]]) -> list[Line]:
         """Write each (section, text, label), and return the lines as they are afterwards."""
@@ -149,19 +149,19 @@ def _changing(folder: MemoryFolder, now: datetime) -> Iterator[_Changing]:
         raise BadInputError(
             f"cannot change the carried lines of {folder.name}: they are turned off. "
             "Take `carry = false` out of its table in config.toml."
-        )
+        ).coded("lines_off")
     with strata_lock(folder):
         yield _Changing(folder, now)
 
 
-def _one_line(text: str) -> str:
+def _one_line(text: str, field: str = "text") -> str:
     line = " ".join(without_labels(without_controls(" ".join(text.split()))).split())
     line = mask(re.sub(r"^(?:[-*+] )?(?:\[[ xX✓]\] *)*", "", line))
     if not line:
-        raise BadInputError("cannot carry an empty line. Give its text.")
+        raise BadInputError("cannot carry an empty line. Give its text.").coded("line_empty", field=field)
     if len(line) > LONGEST_LINE:
         raise BadInputError(
             f"cannot carry a line of {len(line):,} characters: the most is {LONGEST_LINE:,}. "
             "Shorten it, or put the long text in a stratum."
-        )
+        ).coded("line_long", length=len(line), most=LONGEST_LINE, field=field)
     return line

@@ -33,4 +33,4 @@ def find_line(folder: MemoryFolder, carried: Carried, reference: str) -> Line:
     raise BadInputError(
         f'cannot find the carried line "{reference}": none has that id. Take one such as c12 '
         f"from `nezuban carry list -r {folder.name} --all`."
-    )
+    ).coded("line_unknown", id=reference)
