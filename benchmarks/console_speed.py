@@ -4,6 +4,8 @@
 
 The daemon, tmux, the console and Chromium are real; the agent is the stand-in, and the engine the
 scripted one. A companion has a year of talk too, all distilled; the agent's year all waits to be.
+The agent also has six carried lines from each night, hints on every other turn, 20 routines with a
+full history, and a repository of 2,000 files with a commit for each day and 40 files changed.
 """
 
 import argparse
@@ -18,10 +20,12 @@ from statistics import median
 import psutil
 from playwright.sync_api import sync_playwright
 
+from nezuban.console.areas.changes.listing import ChangedFile
 from nezuban_memory.distillation.traces import list_traces
 from tests.service.console.browsing import IPHONE, ConsoleSite, launch
 from tests.service.console.distilled import add_companion, distil, talked
-from tests.service.console.filling import fill
+from tests.service.console.filling import fill, fill_routines
+from tests.service.console.repositories import Repo
 from tests.support.engine import ScriptedEngine
 
 RUNS = 15
@@ -37,6 +41,11 @@ PAGES = (
     "/search?q=ferry",
     "/prompts",
     "/diary",
+    "/lines",
+    "/lines?show=closed",
+    "/lines?q=lighthouse",
+    "/routines",
+    "/changes",
 )
 COMPANION_PAGES = (
     "/chat",
@@ -66,8 +75,35 @@ def fill_companion(site, model, days, turns):
     distil(site, "hana")
 
 
+def fill_repository(site, days):
+    """Returns the pages of its newest commit, and of a diff of 2,000 lines."""
+
+    def source(number, day, rows=200):
+        return "".join(
+            f"value_{row} = {number * row + day * (row % 20 == 0)}\n" for row in range(rows)
+        )
+
+    def name(number):
+        return f"package_{number % 40}/module_{number}.py"
+
+    repo = Repo(site.work)
+    repo.commit("Begin", {name(number): source(number, 0) for number in range(2000)})
+    for day in range(1, days + 1):
+        changed = {name(number): source(number, day) for number in range(day, day + 5)}
+        newest = repo.commit(f"Day {day}", changed)
+    for number in range(1000, 1030):
+        repo.write(name(number), source(number, 1))
+        if number % 3 == 0:
+            repo.git("add", name(number))
+    for number in range(2000, 2009):
+        repo.write(name(number), source(number, 0))
+    repo.write(name(1999), source(7, 0, 1800))
+    key = ChangedFile("unstaged", name(1999), "modified").key
+    return f"/changes/commit?commit={newest}", f"/changes/file?file={key}"
+
+
 def processor_seconds(process):
-    """With that of the tmux clients that it ran."""
+    """With that of the tmux clients and the git that it ran."""
     return sum(process.cpu_times()[:4])
 
 
@@ -76,14 +112,14 @@ def wakings(process):
     return sum(process.num_ctx_switches())
 
 
-def measure_pages(site, process):
+def measure_pages(site, process, more):
     """The first request compiles the template and fills the caches, and is shown apart."""
     client = site.device()
     night = site.status()["rollover"]["id"]
     (trace,) = list_traces(site.folder("hana"), 1, "profile")
     for path in (
         *("/", "/settings", "/engines", "/personas"),
-        *(f"/r/main{page}" for page in (*PAGES, f"/nights/{night}")),
+        *(f"/r/main{page}" for page in (*PAGES, *more, f"/nights/{night}")),
         *(f"/r/hana{page}" for page in (*COMPANION_PAGES, f"/traces/{trace.id}")),
     ):
         walls, used = [], 0
@@ -147,13 +183,15 @@ def main():
         site = ConsoleSite(Path(scratch))
         try:
             site.configure()
-            fill(site, days=options.days, turns=options.turns)
+            fill(site, days=options.days, turns=options.turns, recalling=True)
+            fill_routines(site, count=20)
+            diffs = fill_repository(site, options.days)
             fill_companion(site, model, options.days, options.turns)
             process = psutil.Process(site.open().console_pid())
             print(
                 f"{options.days} nights, {options.days * options.turns:,} turns, median of {RUNS}"
             )
-            measure_pages(site, process)
+            measure_pages(site, process, diffs)
             measure_pane(site, process)
             measure_idle(process)
             print(f"load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

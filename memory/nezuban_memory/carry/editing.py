@@ -158,7 +158,9 @@ def _one_line(text: str, field: str = "text") -> str:
     line = " ".join(without_labels(without_controls(" ".join(text.split()))).split())
     line = mask(re.sub(r"^(?:[-*+] )?(?:\[[ xX✓]\] *)*", "", line))
     if not line:
-        raise BadInputError("cannot carry an empty line. Give its text.").coded("line_empty", field=field)
+        raise BadInputError("cannot carry an empty line. Give its text.").coded(
+            "line_empty", field=field
+        )
     if len(line) > LONGEST_LINE:
         raise BadInputError(
             f"cannot carry a line of {len(line):,} characters: the most is {LONGEST_LINE:,}. "
