@@ -29,8 +29,8 @@ from nezuban_supervisor.repository import Git, GitError, other_worktree, top_of
 _ICON = "M12 4v10M7 9h10M7 19h10"
 _FILES = 100  # on a page
 _LINES = 500  # of a diff, on a page
-_FILES_OPENED = 4
-_LINES_OPENED = 150
+_LINES_OPENED = 150  # of the diffs that come with the list
+_COST_OF_FILE = 30  # in lines, since each takes a call of git
 _LINES_COUNTED = 20_000  # of new files, which must be read for it
 
 
@@ -97,10 +97,10 @@ def _file_list(visit: Visit, checkout: _Checkout, files: list[ChangedFile]) -> d
         if not file.command and to_count > 0:
             diff = checkout.diff(file)
             counted = replace(file, added=len(diff.lines), removed=0)
-            to_count -= len(diff.lines) + 100
+            to_count -= len(diff.lines) + _COST_OF_FILE
         size = (counted.added or 0) + (counted.removed or 0)
-        if len(rows) < _FILES_OPENED and 0 < size <= to_open and file.action != "deleted":
-            diff, to_open = diff or checkout.diff(file), to_open - size
+        if 0 < size <= to_open and file.action != "deleted":
+            diff, to_open = diff or checkout.diff(file), to_open - size - _COST_OF_FILE
             rows.append((counted, diff._replace(lines=readable(diff.lines))))
         else:
             rows.append((counted, None))
