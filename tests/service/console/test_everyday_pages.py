@@ -92,7 +92,9 @@ def test_lines_are_added_edited_closed_and_carried_again(phone, console):
     night(folder, "## Decisions\n- 灯台は白く塗る\n## Closed\n- c2: it is 31 m", day=1)
     from_home(phone, "Lines")
     latest = phone.locator(".latest > a")
-    expect(latest).to_have_text([re.compile(r"Added\s+灯台"), re.compile(r"Closed.+tower.+31", re.DOTALL)])
+    expect(latest).to_have_text(
+        [re.compile(r"Added\s+灯台"), re.compile(r"Closed.+tower.+31", re.DOTALL)]
+    )
 
     phone.get_by_text("Add a line").tap()
     form = phone.locator("form[action$='/add']")

@@ -67,7 +67,8 @@ def _chosen(carried: Carried, group: str, query: str) -> list[Line]:
     else:
         lines = carried.open
     lines.sort(key=lambda each: each.closed.date if each.closed else each.date)
-    return sorted(reversed(lines), key=lambda each: _GROUPS.index(_group(each)))
+    lines.reverse()
+    return sorted(lines, key=lambda each: _GROUPS.index(_group(each)))
 
 
 @area.get("/r/{name}/lines")
