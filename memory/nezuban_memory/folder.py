@@ -1,5 +1,6 @@
 """Where one resident's memory lies."""
 
+import os
 import shlex
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -87,6 +88,16 @@ class MemoryFolder:
     @property
     def prompts_file(self) -> Path:
         return self.root / "prompts.toml"
+
+    def attachment_copies(self, name: str) -> list[Path]:
+        """The agent can write in its inbox, so a link there is not followed."""
+        if "/" in name or name.startswith("."):
+            return []
+        paths = (place / name for place in (self.uploads, self.attachments))
+        return [path for path in paths if os.path.isfile(path) and not path.is_symlink()]  # noqa: PTH113 - never raises
+
+    def find_attachment(self, name: str) -> Path | None:
+        return next(reversed(self.attachment_copies(name)), None)
 
     def create(self) -> None:
         try:

@@ -16,7 +16,7 @@ from nezuban_memory.errors import BadInputError
 from nezuban_memory.files import make_folder, staged, sync
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import MB
-from nezuban_memory.transcripts.attached import ID_DIGITS, STORED_NAME, attached_names
+from nezuban_memory.transcripts.attached import ID_DIGITS, attached_names
 
 LARGEST = 50 * MB
 MOST_IN_A_MESSAGE = 10
@@ -68,7 +68,7 @@ def check_references(folder: MemoryFolder, text: str) -> None:
     names = attached_names(text)
     check_count(len(names))
     for name in names:
-        if find_attachment(folder, name) is None:
+        if folder.find_attachment(name) is None:
             raise BadInputError(
                 f"cannot send {shown_name(name)}: the file is no longer stored. "
                 "Take it out of the message, and attach it again."
@@ -86,23 +86,11 @@ def _safe_name(name: str) -> tuple[str, str]:
 
 
 def shown_name(name: str) -> str:
-    return name[ID_DIGITS + 1 :]
+    return name.partition("-")[2]
 
 
 def is_image(name: str) -> bool:
     return name.endswith(tuple(IMAGE_TYPES))
-
-
-def copies_of(folder: MemoryFolder, name: str) -> list[Path]:
-    """The agent can write in its inbox, so a link there is not followed."""
-    paths = (place / name for place in (folder.uploads, folder.attachments))
-    if not STORED_NAME.fullmatch(name):
-        return []
-    return [path for path in paths if os.path.isfile(path) and not path.is_symlink()]  # noqa: PTH113 - never raises
-
-
-def find_attachment(folder: MemoryFolder, name: str) -> Path | None:
-    return next(iter(copies_of(folder, name)), None)
 
 
 def hand_over(folder: MemoryFolder, text: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from nezuban_memory.archive.turns import Message
 from nezuban_memory.budget import one_line
+from nezuban_memory.transcripts.attached import reference, replace_references
 
 _ASKED = 100
 _ANSWERED = 140
@@ -22,7 +23,7 @@ def summarise(messages: Sequence[Message]) -> str:
 
 def _request(message: Message) -> str:
     label = "(automatic) " if message.role == "automatic" else ""
-    return label + message.text[:2000]
+    return label + replace_references(message.text[:2000], reference)
 
 
 def _opening(text: str, length: int) -> str:

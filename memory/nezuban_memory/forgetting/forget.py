@@ -15,7 +15,6 @@ from pathlib import Path
 
 import msgspec
 
-from nezuban_memory.archive.attachments import copies_of
 from nezuban_memory.archive.erasures import add_erasures, erasure_of
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.archive.scope import EVERYTHING, Scope, scope_sql
@@ -157,7 +156,7 @@ def _report(
         turns=sum(spoken for _, spoken, _ in rows),
         strata=_existing([folder.strata / name for name in strata]),
         carried=tuple(dict.fromkeys(change.id for change in quoting)),
-        attachments=_existing([path for name in sent for path in copies_of(folder, name)]),
+        attachments=_existing([path for name in sent for path in folder.attachment_copies(name)]),
         files=_existing(list(phrases.files_among([*saved, *elsewhere]))),
         backups=_existing([Path(os.fsdecode(path)) for (path,) in backups]),
         transcripts=_existing(agents_copies(conn, (row[2] for row in rows), phrases, min(times))),

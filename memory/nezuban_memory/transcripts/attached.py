@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable
 
 ID_DIGITS = 10
-STORED_NAME = re.compile(rf"[0-9a-f]{{{ID_DIGITS}}}-[\w.-]{{1,80}}")
+_NAME = rf"[0-9a-f]{{{ID_DIGITS}}}-[\w.-]{{1,80}}"
 _LINE = re.compile(
-    rf'^\[attached: (?P<place>(?:[^\n]{{0,1024}}/)?(?P<name>{STORED_NAME.pattern})"?)\] *$',
+    rf'^\[attached: (?P<place>(?:[^\n]{{0,1024}}/)?(?P<name>{_NAME})"?)\] *$',
     re.MULTILINE,
 )
 _ADDED_LINE = re.compile(r"\n(?:\[(?:Image #\d+|Look at each attached image with \w+\.)\] ?)+\Z")

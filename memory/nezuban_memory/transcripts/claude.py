@@ -15,7 +15,7 @@ from nezuban_memory.transcripts.content import (
     text_of,
     without_injected,
 )
-from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading, Row
+from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading, Row, entry_hash
 from nezuban_memory.transcripts.typed import channel_words, without_paste_tags
 
 _INJECTED = frozenset({"system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"})
@@ -75,11 +75,22 @@ def read_row(row: Row, reading: Reading) -> Iterator[Entry]:
     uuid = text_of(row.get("uuid"))
     scope = row.get("timestamp") if len(uuid) >= _UUID_LENGTH else reading.session
     for index, entry in enumerate(_entries(row, kind)):
-        yield replace(
+        known = replace(
             entry,
             kind=Kind.SYSTEM if aside and entry.kind in WORDS else entry.kind,
             identity=f"{scope}/{uuid}/{index}" if uuid else "",
         )
+        if uuid and (image := _mentioned_image(row)):  # 0.1.0 archived it as system text
+            known = replace(known, kind=Kind.IMAGE, text=image, origin=entry_hash(known))
+        yield known
+
+
+def _mentioned_image(row: Row) -> str:
+    """The image that an @ attached, as a data URL."""
+    content = object_of(object_of(row.get("attachment")).get("content"))
+    file = object_of(content.get("file"))
+    data = text_of(file.get("base64")) if content.get("type") == "image" else ""
+    return data and f"data:{text_of(file.get('type'))};base64,{data}"
 
 
 def _note_session(row: Row, kind: str, reading: Reading) -> None:

@@ -1,6 +1,10 @@
 """The checks that every request passes before any route sees it. No address is trusted."""
 
+import asyncio
+import re
 import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -27,6 +31,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _READING = {"GET", "HEAD"}
+_UPLOAD = re.compile(r"/(?:r/[^/]+|api/v1)/attachments")
 
 
 def holder_of(site: Site, request: Request) -> Holder | None:
@@ -40,7 +45,10 @@ def holder_of(site: Site, request: Request) -> Holder | None:
 
 
 class Guard:
-    """Leaves the `holder` and the `body` in the request's state."""
+    """Leaves the `holder` and the `body` in the request's state.
+
+    The body of an upload is left unread, as `chunks`, for the route to write to disk.
+    """
 
     def __init__(self, app: ASGIApp, site: Site) -> None:
         self._app = app
@@ -101,9 +109,26 @@ class Guard:
             api = request.scope["path"].startswith(API)
             raise TurnedAwayError(401, "refused.token" if api else "refused.unpaired")
         request.state.holder = holder
+        if _UPLOAD.fullmatch(request.scope["path"]):
+            request.state.body = b""
+            request.state.chunks = _chunks(request, asyncio.get_running_loop())
+            return
         request.state.body = await _read(
             request, limits.LARGEST_PAIRING if pairing else limits.LARGEST_BODY
         )
+
+
+def _chunks(request: Request, loop: asyncio.AbstractEventLoop) -> Iterator[bytes]:
+    """The body as it arrives, for a handler on a worker thread."""
+    stream = request.stream()
+    try:
+        while True:
+            reading = asyncio.wait_for(anext(stream, b""), limits.UPLOAD_SILENCE)
+            if not (chunk := asyncio.run_coroutine_threadsafe(reading, loop).result()):
+                return
+            yield chunk
+    except (ClientDisconnect, TimeoutError, CancelledError) as error:
+        raise TurnedAwayError(408, "attachments.cut_off") from error
 
 
 async def _read(request: Request, most: int) -> bytes:

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 
 LARGEST_BODY = 4_000_000
 LARGEST_PAIRING = 2_000
+UPLOAD_SILENCE = 60  # seconds with no more of an upload, after which it is dropped
 HOLDER_RATE = 600
 STRANGER_RATE = 120
 PAIRING_RATE = 10

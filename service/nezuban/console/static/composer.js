@@ -25,6 +25,8 @@ text.addEventListener("input", () => {
   fit();
 });
 
+form.addEventListener("edited", renewKey); // its attachments have changed
+
 // On a phone Enter is a newline. In Japanese input it confirms a conversion.
 text.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing || event.keyCode === 229 || event.shiftKey) return;
@@ -41,6 +43,8 @@ form.addEventListener("taken", ({ detail: sent }) => {
   renewKey();
   fit();
   toEnd();
+  // A page of earlier turns is not kept live, and would never show it.
+  if (new URLSearchParams(location.search).has("before")) location.assign(location.pathname);
 });
 
 document.addEventListener("drawing", () => {
@@ -51,10 +55,10 @@ document.addEventListener("drawn", () => {
   if (following || (isBlocked() && !wasBlocked)) toEnd();
 });
 // The box keeps its focus, and so the keyboard stays up.
-form.querySelector("button").addEventListener("mousedown", (event) => event.preventDefault());
+form.querySelector(":scope > button").addEventListener("mousedown", (event) => event.preventDefault());
 document.getElementById("show-screen")?.addEventListener("change", toEnd);
 
-key.value = text.value && stored("key");
+key.value = stored("key");
 if (!key.value) renewKey();
 fit();
 toEnd();

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from nezuban.resident.resident import Resident
-from nezuban_memory.archive.attachments import find_attachment, is_image
+from nezuban_memory.archive.attachments import is_image
 from nezuban_memory.transcripts.attached import (
     attached_names,
     reference,
@@ -24,7 +24,7 @@ class Prompt:
 def with_attachments(resident: Resident, text: str, *, as_images: bool) -> Prompt:
     """Disarm a text that has references, and give each its file's path."""
     driver, place, folder = resident.kit.driver, resident.place, resident.folder
-    found = [name for name in attached_names(text) if find_attachment(folder, name)]
+    found = [name for name in attached_names(text) if folder.find_attachment(name)]
     paths = {name: folder.attachments / name for name in found}
     images = {name: path for name, path in paths.items() if as_images and is_image(name)}
 

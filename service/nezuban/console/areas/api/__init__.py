@@ -1,16 +1,22 @@
 """The JSON API, for Shortcuts and scripts. Each answer is what the command's --json prints."""
 
+import mimetypes
 import time
+from pathlib import PurePath
 from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 from starlette.responses import Response
 
+from nezuban.app import engines
+from nezuban.app.personas import persona_folder
 from nezuban.app.rollovers import exit_status, follow
-from nezuban.console.area import Area
+from nezuban.console.area import Area, is_companion
+from nezuban.console.areas.attachments import receive
+from nezuban.console.areas.chat import replies
 from nezuban.console.refusals import TurnedAwayError
-from nezuban.console.sending import send_once
+from nezuban.console.sending import once, send_once
 from nezuban.console.visit import Visit
 from nezuban.control.client import DaemonClient
 from nezuban.errors import UsageError
@@ -18,6 +24,7 @@ from nezuban.memory import choose_resident, memory_folder
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.ledger import candidates
 from nezuban_memory.lookup.search import search
+from nezuban_memory.transcripts.attached import reference
 from nezuban_supervisor.rollover.state import Order
 
 area = Area()
@@ -30,6 +37,10 @@ class _Call(Struct, kw_only=True, forbid_unknown_fields=True):
 class _Send(_Call, kw_only=True):
     text: str
     queue: bool = True
+
+
+class _Attach(_Call, kw_only=True):
+    name: str = ""
 
 
 class _Flush(_Call, kw_only=True):
@@ -51,13 +62,13 @@ class _Approve(_Call, kw_only=True):
 C = TypeVar("C", bound=_Call)
 
 
-def _read(visit: Visit, scope: str, kind: type[C]) -> C:
+def _read(visit: Visit, scope: str, kind: type[C], *, in_query: bool = False) -> C:
     """Not strict, because Shortcuts sends a number or a flag as text unless told otherwise."""
     if scope not in visit.holder.scopes:
         raise TurnedAwayError(403, "refused.scope", scope=scope)
     try:
-        if visit.request.method != "POST":
-            return msgspec.convert(dict(visit.fields), kind, strict=False)
+        if visit.request.method != "POST" or in_query:
+            return msgspec.convert(dict(visit.request.query_params), kind, strict=False)
         return msgspec.json.decode(visit.request.state.body or b"{}", type=kind, strict=False)
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         fields = ", ".join(kind.__struct_fields__)
@@ -88,16 +99,36 @@ def status(visit: Visit) -> Response:
 @area.post("/api/v1/send")
 def send(visit: Visit) -> Response:
     asked = _read(visit, "send", _Send)
-    sent = send_once(
-        visit.home,
-        visit.holder,
-        visit.request.headers.get("idempotency-key", ""),
-        name=_name(visit, asked),
-        text=asked.text,
-        command=False,
-        queue=asked.queue,
-    )
+    home, holder, name, text = visit.home, visit.holder, _name(visit, asked), asked.text
+    key = visit.request.headers.get("idempotency-key", "")
+    if is_companion(visit.config.residents[name]):
+        sent = once(home, holder, key, (name, text), lambda: _tell_companion(visit, name, text))
+    else:
+        sent = send_once(home, holder, key, name=name, text=text, command=False, queue=asked.queue)
     return _json({"sent": sent, "queued": not sent})
+
+
+def _tell_companion(visit: Visit, name: str, text: str) -> bool:
+    """Its reply is written on a thread of its own, and shows in the chat."""
+    folder = persona_folder(visit.home, visit.config, name)
+    replies.begin(engines.companion(visit.config, folder, None), text)
+    return True
+
+
+@area.post("/api/v1/attachments")
+def attach(visit: Visit) -> Response:
+    """The body is the file itself, as Shortcuts sends it with Request Body set to File."""
+    asked = _read(visit, "send", _Attach, in_query=True)
+    kind = visit.request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if kind == "multipart/form-data":
+        raise UsageError(
+            "cannot read a form. Send the file as the whole body: Request Body set to File in "
+            "Shortcuts, or --data-binary in curl."
+        )
+    name = asked.name or "file"
+    if not PurePath(name).suffix and kind != "application/octet-stream":  # as Shortcuts names it
+        name += mimetypes.guess_extension(kind) or ""
+    return _json({"reference": reference(receive(visit, _name(visit, asked), name).name)})
 
 
 @area.post("/api/v1/flush-now")

@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from nezuban.console.sending import send_once
 from nezuban.console.visit import Visit
+from nezuban_memory.transcripts.attached import with_references
 
 
 def send(visit: Visit) -> Response:
@@ -12,7 +13,7 @@ def send(visit: Visit) -> Response:
         visit.holder,
         visit.text("key"),
         name=visit.name,
-        text=visit.text("text"),
+        text=with_references(visit.text("text"), visit.fields.getlist("attached")),
         command=bool(visit.text("command")),
         queue=True,
     )
