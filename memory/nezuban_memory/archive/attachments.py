@@ -41,7 +41,7 @@ def store_upload(folder: MemoryFolder, name: str, chunks: Iterable[bytes]) -> Pa
                 content.update(chunk)
                 file.write(chunk)
         if not temporary.stat().st_size:
-            raise BadInputError(f"cannot attach {name}: it is empty. Choose another file.")
+            raise BadInputError(f"cannot attach {name}: it is empty. Choose another file.").coded("attachment_empty", name=name)
         suffix = convert_photo(temporary, name, expected=name.endswith(_IMAGE_SUFFIXES)) or suffix
         sync(temporary)
         identity = content.hexdigest()[:ID_DIGITS]
@@ -53,7 +53,7 @@ def check_size(name: str, size: int) -> None:
         raise BadInputError(
             f"cannot attach {name}: it is over the limit of {LARGEST // MB} MB. "
             "Send a smaller file, or a link to it."
-        )
+        ).coded("attachment_too_large", name=name, most=LARGEST // MB)
 
 
 def check_count(count: int) -> None:
@@ -61,7 +61,7 @@ def check_count(count: int) -> None:
         raise BadInputError(
             f"cannot send {count} files in one message: the limit is {MOST_IN_A_MESSAGE}. "
             "Send the rest in another."
-        )
+        ).coded("attachments_too_many", most=MOST_IN_A_MESSAGE)
 
 
 def check_references(folder: MemoryFolder, text: str) -> None:
@@ -72,7 +72,7 @@ def check_references(folder: MemoryFolder, text: str) -> None:
             raise BadInputError(
                 f"cannot send {shown_name(name)}: the file is no longer stored. "
                 "Take it out of the message, and attach it again."
-            )
+            ).coded("attachment_gone", name=shown_name(name))
 
 
 def _safe_name(name: str) -> tuple[str, str]:

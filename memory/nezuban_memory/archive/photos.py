@@ -33,7 +33,7 @@ def convert_photo(path: Path, name: str, *, expected: bool) -> str | None:
             raise BadInputError(
                 f"cannot attach {name}: it is damaged, or no image. "
                 "Save it again as JPEG or PNG, or put it in a zip file."
-            ) from error
+            ).coded("attachment_damaged", name=name) from error
         suffix, data = _encoded(image, lossless=lossless)
     path.write_bytes(data)
     return suffix
@@ -46,7 +46,7 @@ def _decoded(image: Image.Image, name: str) -> Image.Image:
         raise BadInputError(
             f"cannot attach {name}: it has over {MOST_PIXELS // 1_000_000} million pixels. "
             "Make it smaller, or put it in a zip file."
-        )
+        ).coded("attachment_pixels", name=name, millions=MOST_PIXELS // 1_000_000)
     profile = image.info.get("icc_profile") if image.mode in {"RGB", "RGBA"} else None
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I;16"):  # a plain conversion would clip it to white

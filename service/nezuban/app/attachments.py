@@ -20,7 +20,7 @@ def upload(home: Home, config: Config, resident: str, name: str, chunks: Iterabl
     if not config.residents[resident].has_pane:
         raise UsageError(
             f"cannot attach a file for {resident}: it has no agent to read it. Send text alone."
-        )
+        ).coded("attachment_no_agent", name=resident)
     folder = memory_folder(home, config, resident)
     with closing(Store(home.state)) as store:
         queued = [queued.message.text for queued in MessageQueue(store, resident).all]

@@ -37,15 +37,15 @@ class Messenger:
         """The text as it will be pasted. Raises if this agent could never take it."""
         resident, text = self._resident, plain_text(message.text).strip("\n")
         if not spelling(text):
-            raise UsageError("cannot send an empty message. Give the text after the name.")
+            raise UsageError("cannot send an empty message. Give the text after the name.").coded("message_empty")
         if message.command and attached_names(text):
-            raise UsageError("cannot attach a file to a command. Send the file in a message first.")
+            raise UsageError("cannot attach a file to a command. Send the file in a message first.").coded("attachment_command")
         check_references(resident.folder, text)
         if "\n" in without_references(text) and not resident.kit.driver.traits.multiline:
             raise RefusedError(
                 f"cannot send several lines to {resident.name}: it might take each for a prompt. "
                 "If it takes a paste whole, set `multiline = true` under [launch] in its rules."
-            )
+            ).coded("message_lines", name=resident.name)
         return _prompt(resident, message).text
 
     def send(self, message: Message) -> Sent | NotSent:
