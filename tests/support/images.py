@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import random
 import re
 
 import pillow_heif
@@ -34,6 +35,12 @@ def photo(kind="HEIF", size=(640, 480)):
 
 def screenshot(colour="green", size=(120, 260)):
     return saved(Image.new("RGB", size, colour), "PNG")
+
+
+def noise():
+    """A PNG that is as large as an image can be, once it is converted."""
+    image = Image.frombytes("RGB", (2400, 1800), random.Random(1).randbytes(2400 * 1800 * 3))
+    return saved(image, "PNG", compress_level=0)
 
 
 def is_upright(image):

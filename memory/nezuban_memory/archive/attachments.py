@@ -41,7 +41,9 @@ def store_upload(folder: MemoryFolder, name: str, chunks: Iterable[bytes]) -> Pa
                 content.update(chunk)
                 file.write(chunk)
         if not temporary.stat().st_size:
-            raise BadInputError(f"cannot attach {name}: it is empty. Choose another file.").coded("attachment_empty", name=name)
+            raise BadInputError(f"cannot attach {name}: it is empty. Choose another file.").coded(
+                "attachment_empty", name=name
+            )
         suffix = convert_photo(temporary, name, expected=name.endswith(_IMAGE_SUFFIXES)) or suffix
         sync(temporary)
         identity = content.hexdigest()[:ID_DIGITS]
@@ -105,7 +107,7 @@ def hand_over(folder: MemoryFolder, text: str) -> list[str]:
 
 
 def take_back(folder: MemoryFolder, names: Iterable[str]) -> None:
-    """Undo `hand_over` for a message that was not typed after all."""
+    """Undo `hand_over` for a message that did not go after all."""
     for name in names:
         (folder.attachments / name).replace(folder.uploads / name)
 

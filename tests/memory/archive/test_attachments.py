@@ -1,6 +1,5 @@
 """Stored photos and files: their names, their conversion, and when they go."""
 
-import random
 import time
 
 import pytest
@@ -20,7 +19,7 @@ from nezuban_memory.errors import BadInputError
 from nezuban_memory.forgetting.forget import forget
 from nezuban_memory.transcripts.attached import attached_names, reference, with_references
 from tests.memory.talk import NOW, said
-from tests.support.images import is_upright, photo, saved, screenshot
+from tests.support.images import is_upright, noise, photo, saved, screenshot
 
 
 def stored(folder, name, content=b"text"):
@@ -84,8 +83,7 @@ def test_no_comment_or_appended_data_stays_in_an_image(folder):
 
 
 def test_an_image_is_shrunk_until_a_model_takes_it(folder):
-    noise = Image.frombytes("RGB", (2400, 1800), random.Random(1).randbytes(2400 * 1800 * 3))
-    path = stored(folder, "noise.png", saved(noise, "PNG", compress_level=0))
+    path = stored(folder, "noise.png", noise())
     assert (path.suffix, path.stat().st_size <= LARGEST_IMAGE) == (".jpg", True)
     with Image.open(stored(folder, "tall.png", screenshot(size=(1179, 2556)))) as image:
         assert (image.format, image.size) == ("PNG", (923, LONGEST_SIDE))
@@ -162,3 +160,9 @@ def test_forgetting_a_turn_deletes_its_files_and_a_backup_brings_them_back(folde
     restore(folder, folder.root / copy, NOW)
     assert secret.read_bytes() == content
     assert said(folder, "person")[0] == f"my passport\n{reference(secret)}"
+
+
+def test_the_daemon_and_the_commands_do_not_load_the_image_libraries(folder, spawn):
+    modules = "nezuban.resident.thread, nezuban.cli.pane, nezuban.console.areas.api"
+    program = f"import {modules}; print('PIL' in sys.modules)"
+    assert spawn(folder, program).stdout.read() == "False\n"

@@ -2,11 +2,19 @@
 
 import hashlib
 import json
+from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
+from nezuban.resident.delivery.messages import ATTEMPTS
+from nezuban.state.queue import Message, MessageQueue
+from nezuban.state.store import Store
+from nezuban_memory.archive.attachments import store_upload
+from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.transcripts.attached import reference
 from tests.service.agents.talk import given, start
-from tests.support.images import images_in, is_upright, photo, screenshot
+from tests.support.images import images_in, is_upright, noise, photo, screenshot
 from tests.support.site import Site, until
 
 pytestmark = pytest.mark.agent
@@ -60,13 +68,13 @@ def test_photos_reach_the_model_as_images_and_a_file_is_read_unasked(site, house
     until(lambda: "cone six" in given(stub.requests()[-1]), "the file's content")
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_a_photo_goes_with_a_text_that_is_folded_into_a_chip(site, house, agent):
+@pytest.mark.parametrize("agent", ["claude", "claude-2.0", "codex"])
+def test_the_largest_image_goes_with_a_text_that_is_folded_into_a_chip(site, house, agent):
     stub = house(agent)
     start(site)
     text = "\n".join(f"line {number} of a long log" for number in range(150))
 
-    assert attach(site, text, {"a.heic": photo()}) == "Sent.\n"
+    assert attach(site, text, {"a.png": noise()}) == "Sent.\n"
 
     request = until(stub.requests)[-1]
     assert len(images_in(request)) == 1
@@ -96,3 +104,19 @@ def test_gemini_cli_is_asked_to_read_a_photo_and_reads_it_and_a_file_unasked(sit
     reading("notes.txt", b"cone six")
     attach(site, "and this", {"notes.txt": b"cone six"}, "--queue")
     until(lambda: "cone six" in given(stub.requests()[-1]), "the file's content")
+
+
+def test_the_last_try_gives_the_path_of_an_image_that_codex_will_not_attach(site, house):
+    stub = house("codex")
+    folder = MemoryFolder(site.home.memory_of("main"), "main")
+    path = store_upload(folder, "a.png", [screenshot()])
+    path.write_bytes(b"damaged since")
+    with closing(Store(site.home.state)) as store:  # each of the earlier tries takes ten seconds
+        queue = MessageQueue(store, "main")
+        queue.add(Message(reference(path.name)))
+        queue.update(replace(queue.all[0], attempts=ATTEMPTS - 1))
+
+    site.start()
+
+    [request] = until(stub.requests)
+    assert request.prompt.strip() == reference(folder.attachments / path.name)

@@ -2,13 +2,16 @@
 
 import re
 import socket
+from datetime import UTC, datetime
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
+from nezuban.control.client import DaemonClient
 from nezuban_memory.archive.attachments import LARGEST
 from nezuban_memory.companion.conversation import history
+from nezuban_supervisor.rollover.state import Order
 from tests.memory.talk import Talk
 from tests.service.console.distilled import add_companion
 from tests.support.engine import ScriptedEngine
@@ -74,8 +77,11 @@ def test_files_outlast_a_reload_the_queue_and_a_rollover(site, new_page):
     send(page)
 
     expect(page.locator(".said.queued img")).to_have_js_property("naturalWidth", 120)
-    site.run("flush-now", "--force", status=None)
+    DaemonClient(site.home).roll_over("main", Order())
+    site.press("1")
+    assert site.ended("manual")["briefed"]
     expect(page.locator("#turns .said img")).to_have_js_property("naturalWidth", 120)
+    assert "image.png" in site.screen()  # of the new agent
     with page.expect_download() as download:
         page.locator("#turns .said").get_by_text("b_onclick_x.svg").tap()
     assert download.value.path().read_bytes() == SVG
@@ -127,7 +133,7 @@ def test_a_refusal_is_japanese_on_a_japanese_page_and_keeps_the_text(site, new_p
 
 
 def test_a_send_from_earlier_turns_goes_to_the_newest(console, phone):
-    talk = Talk(console.root, "earlier")
+    talk = Talk(console.root, "earlier", datetime(2020, 1, 1, tzinfo=UTC))
     talk.turn("An old turn.").turn("Another.").into(console.folder())
     turn = console.json("search", "-r", "main", "Another")["hits"][0]["id"]
     phone.goto(f"/r/main?before={turn}")

@@ -19,6 +19,7 @@ from nezuban_supervisor.tmux.pane import plain_text
 ATTEMPTS = 3
 RETRY_PAUSE = 2.0
 _FINAL = {Failure.UNPROVED, Failure.REJECTED, Failure.NO_SUBMIT_KEY}  # no retry is safe, or of use
+_MAY_YET_ARRIVE = {Failure.UNPROVED, Failure.OVERTAKEN}
 
 
 class Messenger:
@@ -37,9 +38,13 @@ class Messenger:
         """The text as it will be pasted. Raises if this agent could never take it."""
         resident, text = self._resident, plain_text(message.text).strip("\n")
         if not spelling(text):
-            raise UsageError("cannot send an empty message. Give the text after the name.").coded("message_empty")
+            raise UsageError("cannot send an empty message. Give the text after the name.").coded(
+                "message_empty"
+            )
         if message.command and attached_names(text):
-            raise UsageError("cannot attach a file to a command. Send the file in a message first.").coded("attachment_command")
+            raise UsageError(
+                "cannot attach a file to a command. Send the file in a message first."
+            ).coded("attachment_command")
         check_references(resident.folder, text)
         if "\n" in without_references(text) and not resident.kit.driver.traits.multiline:
             raise RefusedError(
@@ -105,9 +110,10 @@ class Messenger:
         result = self._sender.submit(text, ours=False, chips=prompt.chips)
         if isinstance(result, NotSent) and not result.typed:
             run.relayed = relayed
-            take_back(folder, handed)
         elif isinstance(result, Sent) and not run.signals.heard:
             run.signals.unread.append(text)  # no hook will report it
+        if isinstance(result, NotSent) and result.failure not in _MAY_YET_ARRIVE:
+            take_back(folder, handed)
         return result
 
     def _set_aside(self, queued: Queued, failure: Failure) -> None:
