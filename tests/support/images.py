@@ -38,7 +38,7 @@ def screenshot(colour="green", size=(120, 260)):
 
 
 def noise():
-    """A PNG that is as large as an image can be, once it is converted."""
+    """A PNG that fits no limit until it is shrunk."""
     image = Image.frombytes("RGB", (2400, 1800), random.Random(1).randbytes(2400 * 1800 * 3))
     return saved(image, "PNG", compress_level=0)
 

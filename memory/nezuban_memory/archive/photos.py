@@ -8,10 +8,9 @@ import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from nezuban_memory.errors import BadInputError
-from nezuban_memory.limits import MB
 
 LONGEST_SIDE = 2000  # Anthropic's API takes no more once a conversation holds many images
-LARGEST_IMAGE = MB  # every later request repeats it, and a request has a limit too
+LARGEST_IMAGE = 256 * 1024  # for a larger file, Claude Code ignores the @ without a word
 MOST_PIXELS = 80_000_000
 _FORMATS = ("JPEG", "PNG", "AVIF", "HEIF", "WEBP")
 _decoding = threading.Lock()  # a large photo takes hundreds of megabytes meanwhile
@@ -53,7 +52,7 @@ def _decoded(image: Image.Image, name: str) -> Image.Image:
         image = image.point(lambda value: value / 256)
     image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
-    image.info = {"icc_profile": profile} if profile and len(profile) < MB // 8 else {}
+    image.info = {"icc_profile": profile} if profile and len(profile) < LARGEST_IMAGE // 8 else {}
     return image
 
 
@@ -63,12 +62,14 @@ def _encoded(image: Image.Image, *, lossless: bool) -> tuple[str, bytes]:
     flat = Image.new("RGB", image.size, "white")
     flat.paste(image, mask=image if image.mode == "RGBA" else None)
     flat.info = image.info
-    while len(data := _saved(flat, "JPEG")) > LARGEST_IMAGE:
-        flat.thumbnail((max(flat.size) * 0.85,) * 2, Image.Resampling.LANCZOS)
+    data = _saved(flat, "JPEG", quality=85, optimize=True)
+    while len(data) > LARGEST_IMAGE:
+        if len(data := _saved(flat, "JPEG", quality=65, optimize=True)) > LARGEST_IMAGE:
+            flat.thumbnail((max(flat.size) * 0.85,) * 2, Image.Resampling.LANCZOS)
     return ".jpg", data
 
 
-def _saved(image: Image.Image, kind: str) -> bytes:
+def _saved(image: Image.Image, kind: str, **options: int) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, kind, quality=85, icc_profile=image.info.get("icc_profile"))
+    image.save(buffer, kind, icc_profile=image.info.get("icc_profile"), **options)
     return buffer.getvalue()

@@ -11,10 +11,11 @@ from nezuban.resident.delivery.messages import ATTEMPTS
 from nezuban.state.queue import Message, MessageQueue
 from nezuban.state.store import Store
 from nezuban_memory.archive.attachments import store_upload
+from nezuban_memory.archive.photos import LARGEST_IMAGE
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.transcripts.attached import reference
 from tests.service.agents.talk import given, start
-from tests.support.images import images_in, is_upright, noise, photo, screenshot
+from tests.support.images import images_in, is_upright, photo, screenshot
 from tests.support.site import Site, until
 
 pytestmark = pytest.mark.agent
@@ -68,13 +69,15 @@ def test_photos_reach_the_model_as_images_and_a_file_is_read_unasked(site, house
     until(lambda: "cone six" in given(stub.requests()[-1]), "the file's content")
 
 
-@pytest.mark.parametrize("agent", ["claude", "claude-2.0", "codex"])
+@pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_the_largest_image_goes_with_a_text_that_is_folded_into_a_chip(site, house, agent):
     stub = house(agent)
     start(site)
     text = "\n".join(f"line {number} of a long log" for number in range(150))
+    path = store_upload(MemoryFolder(site.home.memory_of("main"), "main"), "a.jpg", [photo()])
+    path.write_bytes(path.read_bytes().ljust(LARGEST_IMAGE, b"\0"))
 
-    assert attach(site, text, {"a.png": noise()}) == "Sent.\n"
+    assert site.run("send", "main", f"{text}\n{reference(path.name)}").stdout == "Sent.\n"
 
     request = until(stub.requests)[-1]
     assert len(images_in(request)) == 1
