@@ -6,6 +6,7 @@ const form = document.querySelector(".composer");
 const { text, key, command } = form.elements;
 const root = document.documentElement;
 const toEnd = () => scrollTo(0, root.scrollHeight);
+const isNearEnd = () => root.scrollHeight - scrollY - innerHeight < 120;
 const isBlocked = () => Boolean(document.querySelector("#state .is-blocked"));
 let following, wasBlocked;
 
@@ -25,7 +26,11 @@ text.addEventListener("input", () => {
   fit();
 });
 
-form.addEventListener("edited", renewKey); // its attachments have changed
+// Its attachments have changed, and with them its height.
+form.addEventListener("edited", () => {
+  renewKey();
+  if (isNearEnd()) toEnd();
+});
 
 // On a phone Enter is a newline. In Japanese input it confirms a conversion.
 text.addEventListener("keydown", (event) => {
@@ -48,7 +53,7 @@ form.addEventListener("taken", ({ detail: sent }) => {
 });
 
 document.addEventListener("drawing", () => {
-  following = root.scrollHeight - scrollY - innerHeight < 120;
+  following = isNearEnd();
   wasBlocked = isBlocked();
 });
 document.addEventListener("drawn", () => {
