@@ -38,7 +38,6 @@ from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.masking import mask
 
 _WAYS_SHARE = 16  # of the room in bytes, as characters
-_ERASED = "the reply is dropped: its conversation was erased meanwhile."
 
 
 class Recalling(Struct, frozen=True, tag="recalled"):
@@ -67,11 +66,15 @@ Event = Recalling | Activity | Piece | Answer
 class ErasedError(MemoryFaultError):
     """The persona, or the turn, was erased while the engine worked."""
 
+    def __init__(self) -> None:
+        super().__init__("the reply is dropped: its conversation was erased meanwhile.")
+        self.coded("chat_erased")
+
 
 def _check_kept(folder: MemoryFolder) -> None:
     """Another process may erase the persona during a call. A write would bring its folder back."""
     if not folder.root.exists():
-        raise ErasedError(_ERASED)
+        raise ErasedError
 
 
 class _ChatAccount(Account):
@@ -96,7 +99,9 @@ class Companion:
         """Ends with an `Answer`, or raises. Closing it stops the engine; the message is kept."""
         text = mask(text.strip().encode(errors="replace").decode())
         if not text:
-            raise BadInputError("cannot send an empty message. Write something.")
+            raise BadInputError("cannot send an empty message. Write something.").coded(
+                "chat_empty"
+            )
         chain = self._chain()
         request, turn, recalling = self._prepare(text, chain.room)
         yield recalling
@@ -104,7 +109,7 @@ class Companion:
             reply = yield from events
         with open_archive(self.folder) as conn:
             if load_messages(conn, turn)[:1] != (Message("person", mask(text)),):
-                raise ErasedError(_ERASED)
+                raise ErasedError
             close_turn(conn, turn, reply.text, self.clock(), reply.stopped)
         if self.traces:
             with open_profile(self.folder, create=True) as conn:
@@ -149,7 +154,7 @@ class Companion:
             raise BadInputError(
                 f"cannot send this message: with the persona it is {-room:,} bytes over the "
                 "engine's context. Shorten one of them, or raise the engine's \"context\"."
-            )
+            ).coded("chat_long")
         with open_archive(self.folder) as conn:
             turn = open_turn(conn, text, now)
             earlier = exchanges_after(conn, mind.summarised)[:-1]

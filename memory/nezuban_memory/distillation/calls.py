@@ -61,7 +61,7 @@ class Account:
                 raise CapError(
                     f"cannot call an engine again tonight: {self.purpose}.calls_per_night is "
                     f"{self.cap}. The next night carries on, or run it now with --no-cap."
-                )
+                ).coded("calls_used_up", cap=self.cap)
             self._used += 1
 
     def record(self, engine: str, seconds: float, reply: Reply | None, error: str | None) -> None:

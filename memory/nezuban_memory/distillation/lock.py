@@ -31,7 +31,7 @@ def sole_run(folder: MemoryFolder, doing: str) -> Iterator[None]:
             raise RunningError(
                 f"cannot {doing}: {folder.name} is being distilled. Try again when "
                 f"`nezuban distill -r {folder.name} --status` says that it has ended."
-            )
+            ).coded("distilling", name=folder.name)
         yield
     finally:
         os.close(descriptor)

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from nezuban_common.errors import Coded
 from nezuban_memory.distillation.chunks import pending_chunks
 from nezuban_memory.distillation.lock import is_running
 from nezuban_memory.distillation.schema import open_profile, questions_waiting
@@ -26,6 +27,7 @@ class Progress(msgspec.Struct, frozen=True):
     step: Step | None = None
     day: date | None = None
     error: str | None = None
+    code: Coded | None = None  # of the error
 
 
 class Standing(msgspec.Struct, frozen=True):

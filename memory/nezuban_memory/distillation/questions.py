@@ -145,7 +145,7 @@ def _find(conn: sqlite3.Connection, reference: str) -> tuple[int, list[int]]:
     if not changes:
         raise BadInputError(
             f'cannot find the waiting change "{reference}". Take its id from `questions list`.'
-        )
+        ).coded("observed_gone")
     return question, changes
 
 

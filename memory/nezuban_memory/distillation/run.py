@@ -10,6 +10,7 @@ from datetime import date
 from msgspec import Struct
 from msgspec.structs import replace
 
+from nezuban_common.errors import code_of
 from nezuban_memory.database import transaction
 from nezuban_memory.distillation.calls import Account, Clock, real_time
 from nezuban_memory.distillation.chunks import Chunk, pending_chunks
@@ -102,7 +103,7 @@ class _Run:
             sort_preferences(self.steps)
         except MemoryFaultError as error:
             with suppress(MemoryFaultError):
-                self._tell(state="failed", error=str(error))
+                self._tell(state="failed", error=str(error), code=code_of(error))
             raise
         self._tell(state="done", done=self.progress.total, step=None, day=None)
         return replace(self.result, questions=questions_waiting(self.steps.folder))

@@ -179,7 +179,7 @@ def find_row(conn: sqlite3.Connection, letter: str, reference: str) -> int:
     if not (found and conn.execute(f"SELECT 1 FROM {rows} id = ?", (int(found[1]),)).fetchone()):  # noqa: S608
         raise BadInputError(
             f'cannot find {noun} "{reference}". Take an id such as {letter}12 from `{command}`.'
-        )
+        ).coded("observed_gone")
     return int(found[1])
 
 

@@ -46,7 +46,7 @@ class Steps:
             raise EngineError(
                 f"cannot fit the step {step} into the context of every engine chosen. "
                 'Raise the smallest "context".'
-            )
+            ).coded("distill_context")
         return room
 
     def pieces(self, texts: Sequence[str], room: int) -> list[str]:
@@ -72,7 +72,7 @@ class Steps:
         raise EngineError(
             "cannot merge the day's notes into the engine's context: its replies stay too long. "
             'Raise its "context", or try another model.'
-        )
+        ).coded("distill_context")
 
     def _system(self, step: str) -> str:
         dated = [date_line(self.words, self.day)] if self.day else []

@@ -27,6 +27,16 @@ from nezuban_memory.masking import mask
 LONGEST_WAIT = 120  # an engine that asks for more is passed over
 _LOOK_EVERY = 60  # characters between two looks for a loop
 _THINK, _THOUGHT = "<think>", "</think>"
+_QUOTING = {
+    "unreachable",
+    "key",
+    "not_found",
+    "rate",
+    "server",
+    "rejected",
+    "no_program",
+    "program",
+}
 
 
 class Activity(Struct, frozen=True, tag="activity"):
@@ -100,13 +110,13 @@ class Chain:
                 return (yield from self._persist(engine, request, check))
             except AttemptError as error:
                 failures[engine.name] = error
-        junk = all(isinstance(error, JunkError) for error in failures.values())
-        told = " Nor from ".join(f'"{name}": {error}.' for name, error in failures.items())
-        raise (UnusableError if junk else EngineError)(mask(f"cannot get a reply from {told}"))
+        raise _no_reply(failures)
 
     def _persist(self, engine: Engine, request: Request, check: Check | None) -> Events:
         if request_size(request) > input_room(engine.settings):
-            raise AttemptError('the input does not fit its context. Raise its "context"')
+            raise AttemptError(
+                'the input does not fit its context. Raise its "context"', fault="context"
+            )
         tries = 0
         while True:
             try:
@@ -145,6 +155,18 @@ class Chain:
                 self.meter.record(engine.name, time.monotonic() - began, reply, fault)
 
 
+def _no_reply(failures: dict[str, AttemptError]) -> EngineError:
+    """Its code is the first engine's fault. Its detail has what a server or program itself said."""
+    junk = all(isinstance(error, JunkError) for error in failures.values())
+    told = " Nor from ".join(f'"{name}": {error}.' for name, error in failures.items())
+    error = (UnusableError if junk else EngineError)(mask(f"cannot get a reply from {told}"))
+    (name, first), *others = failures.items()
+    detail = first.cause if first.fault in _QUOTING else ""
+    if others:
+        detail = "; ".join(f"{engine}: {each.cause}" for engine, each in failures.items())
+    return error.coded(f"engine_{first.fault}", engine=name, detail=mask(detail))
+
+
 def _listen(engine: Engine, request: Request) -> Events:
     heard = ""
     shown = looked = 0
@@ -166,7 +188,7 @@ def _listen(engine: Engine, request: Request) -> Events:
                 if repeats(text):
                     return Reply(text.strip(), engine.name, stopped="loop")
     if ending is None:
-        raise AttemptError("its reply broke off. See the server's log")
+        raise AttemptError("its reply broke off. See the server's log", fault="broke_off")
     text = _spoken(ending.text or heard).strip()
     stopped: Literal["length"] | None = "length" if ending.cut else None
     return Reply(text, engine.name, ending.input_tokens, ending.output_tokens, stopped)
@@ -182,7 +204,9 @@ def _spoken(heard: str) -> str:
 
 def _judge(reply: Reply, check: Check | None) -> None:
     if reply.stopped == "length" and (check or not reply.text):
-        raise JunkError('its reply was cut off at the limit. Raise its "reply_tokens"')
+        raise JunkError(
+            'its reply was cut off at the limit. Raise its "reply_tokens"', fault="cut_off"
+        )
     if not reply.text:
         raise JunkError("its reply was empty. Try another model")
     if check and reply.stopped:

@@ -12,12 +12,15 @@ def read_key(settings: EngineSettings) -> str:
     if path := settings.key_file:
         try:
             if path.stat().st_mode & 0o077:
-                raise AttemptError(f"others can read {path}. Run chmod 600 on it", again=False)
+                raise AttemptError(
+                    f"others can read {path}. Run chmod 600 on it", again=False, fault="key"
+                )
             key = as_text(path.read_bytes()).strip()
         except OSError as error:
             raise AttemptError(
                 f'its key file {path} cannot be read ({error.strerror}). Check "key_file"',
                 again=False,
+                fault="key",
             ) from error
     elif settings.key_env:
         key = os.environ.get(settings.key_env, "").strip()
@@ -27,5 +30,6 @@ def read_key(settings: EngineSettings) -> str:
         raise AttemptError(
             f"{path or settings.key_env} holds no key, or more than a key. Put the key alone there",
             again=False,
+            fault="key",
         )
     return key

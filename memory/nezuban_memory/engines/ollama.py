@@ -51,7 +51,9 @@ class OllamaEngine(ServedEngine):
         for line in lines:
             row = msgspec.json.decode(line, type=_Row)
             if row.error:
-                raise AttemptError(f"it failed ({error_words(row.error)}). See the server's log")
+                raise AttemptError(
+                    f"it failed ({error_words(row.error)}). See the server's log", fault="server"
+                )
             if row.message and row.message.content:
                 yield row.message.content
             if row.done:

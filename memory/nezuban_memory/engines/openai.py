@@ -59,13 +59,19 @@ class OpenAIEngine(ServedEngine):
                 break
             row = msgspec.json.decode(data, type=_Row)
             if row.error:
-                raise AttemptError(f"it failed ({error_words(row.error)}). See the server's log")
+                raise AttemptError(
+                    f"it failed ({error_words(row.error)}). See the server's log", fault="server"
+                )
             usage = row.usage or usage  # Gemini repeats a running total
             for choice in (row.choices or [])[:1]:
                 reason = choice.finish_reason or reason
                 if choice.delta and choice.delta.content:
                     yield choice.delta.content
         if reason == "content_filter":
-            raise JunkError("its content filter stopped the reply. Use another engine", again=False)
+            raise JunkError(
+                "its content filter stopped the reply. Use another engine",
+                again=False,
+                fault="filter",
+            )
         if reason:
             yield Ending(usage.prompt_tokens, usage.completion_tokens, reason == "length")

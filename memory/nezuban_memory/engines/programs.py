@@ -89,6 +89,7 @@ class ProgramEngine:
             raise AttemptError(
                 f'{program} cannot be run ({error.strerror}). Install it, or set "command"',
                 again=False,
+                fault="no_program",
             ) from error
 
     def _rows(self, process: subprocess.Popen[bytes], complaints: IO[bytes]) -> Iterator[Row]:
@@ -114,4 +115,5 @@ class ProgramEngine:
             f"it failed ({one_line(words, 200)}). "
             f"Check that {self.settings.kind} is up to date and logged in",
             again=False,
+            fault="program",
         )

@@ -36,6 +36,10 @@ class Ending(Struct, frozen=True):
     text: str = ""
 
 
+Fault = Literal[
+    "unreachable", "key", "not_found", "rate", "server", "rejected", "slow", "broke_off",
+    "protocol", "context", "cut_off", "junk", "filter", "no_program", "program",
+]  # fmt: skip
 Stream = Generator[str | Ending, None, None]
 
 
@@ -50,12 +54,22 @@ class Engine(Protocol):
 
 
 class AttemptError(Exception):
-    """One call failed. `again` says whether another may help, and `wait` how soon at the least."""
+    """One call failed. `again` says whether another may help, and `wait` how soon at the least.
 
-    def __init__(self, why: str, *, again: bool = True, wait: float | None = None) -> None:
+    `why` is a cause and then a next step. `fault` is its kind, for which the console has words.
+    """
+
+    def __init__(
+        self, why: str, *, again: bool = True, wait: float | None = None, fault: Fault = "junk"
+    ) -> None:
         super().__init__(why)
         self.again = again
         self.wait = wait
+        self.fault = fault
+
+    @property
+    def cause(self) -> str:
+        return str(self).rsplit(". ", 1)[0]
 
 
 class JunkError(AttemptError):
@@ -75,4 +89,4 @@ class CapError(EngineError):
 
 
 def too_slow(settings: EngineSettings) -> AttemptError:
-    return AttemptError(f'it took over {settings.timeout:g} s. Raise its "timeout"')
+    return AttemptError(f'it took over {settings.timeout:g} s. Raise its "timeout"', fault="slow")

@@ -13,18 +13,25 @@ import msgspec
 
 from nezuban_memory.budget import one_line
 from nezuban_memory.engines.keys import read_key
-from nezuban_memory.engines.protocol import AttemptError, JunkError, Request, Stream, too_slow
+from nezuban_memory.engines.protocol import (
+    AttemptError,
+    Fault,
+    JunkError,
+    Request,
+    Stream,
+    too_slow,
+)
 from nezuban_memory.engines.settings import EngineSettings
 from nezuban_memory.engines.stopping import on_stop
 from nezuban_memory.masking import MASK
 
 _CONNECT_SECONDS = 10
 _LONGEST_LINE = 1 << 22
-_STEPS = {
-    401: "Check its key",
-    403: "Check its key",
-    404: 'Check its "url" and "model"',
-    429: "It is rate-limited, so try later",
+_REFUSALS: dict[int, tuple[Fault, str]] = {
+    401: ("key", "Check its key"),
+    403: ("key", "Check its key"),
+    404: ("not_found", 'Check its "url" and "model"'),
+    429: ("rate", "It is rate-limited, so try later"),
 }
 
 
@@ -70,15 +77,19 @@ class ServedEngine:
                 yield from self.read(lines)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise AttemptError(
-                f'{self._url} cannot be reached ({error}). Start the server, or mend its "url"'
+                f'{self._url} cannot be reached ({error}). Start the server, or mend its "url"',
+                fault="unreachable",
             ) from error
         except httpx.TimeoutException as error:
             raise too_slow(self.settings) from error
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise AttemptError(f"its reply broke off ({error}). See the server's log") from error
+            raise AttemptError(
+                f"its reply broke off ({error}). See the server's log", fault="broke_off"
+            ) from error
         except msgspec.MsgspecError as error:
             raise JunkError(
-                f'it does not speak the {self.settings.kind} protocol. Check its "kind" and "url"'
+                f'it does not speak the {self.settings.kind} protocol. Check its "kind" and "url"',
+                fault="protocol",
             ) from error
 
     def _lines(
@@ -97,7 +108,7 @@ class ServedEngine:
             if time.monotonic() > deadline:
                 raise too_slow(self.settings)
             if len(rest) > _LONGEST_LINE:
-                raise JunkError('it sends a line without end. Check its "url"')
+                raise JunkError('it sends a line without end. Check its "url"', fault="protocol")
         if rest.strip():
             yield clean(rest)
 
@@ -136,11 +147,15 @@ def error_words(error: object) -> str:
 def _refusal(answer: httpx.Response, body: bytes) -> AttemptError:
     status = answer.status_code
     again = status in {408, 429} or status >= 500
-    step = _STEPS.get(status, "See the server's log" if again else "Check its settings")
+    usual: tuple[Fault, str] = (
+        ("server", "See the server's log") if again else ("rejected", "Check its settings")
+    )
+    fault, step = _REFUSALS.get(status, usual)
     return AttemptError(
         f"it answered {status} ({error_words(body.decode(errors='replace'))}). {step}",
         again=again,
         wait=_retry_after(answer.headers.get("retry-after", "")),
+        fault=fault,
     )
 
 

@@ -83,7 +83,7 @@ class Book:
         if revision not in {None, self.entry(row).revision}:
             raise LedgerRefusedError(
                 f"cannot change {number}: it was edited meanwhile. Read it again."
-            )
+            ).coded("ledger_changed", id=number)
         return row
 
     def check(self, *files: Category | None) -> None:
@@ -124,7 +124,7 @@ class Book:
             raise LedgerRefusedError(
                 f'cannot rewrite {file.path}: a "<!--" or a code block in it is never closed, '
                 "and would hide entries. Close it in an editor."
-            )
+            ).coded("ledger_unclosed", file=file.path.name)
         file.write(document.text())
         self.keep_index(create=True)
 
@@ -154,7 +154,9 @@ class Book:
                 path = next(spelt, path)
             file = GuardedFile.read(path)
         except (MemoryFaultError, OSError) as error:
-            self._unreadable[filed] = MemoryFaultError(str(error))
+            self._unreadable[filed] = MemoryFaultError(str(error)).coded(
+                "ledger_unreadable", file=path.name
+            )
             self.problems.append(str(error))
             return
         document = parse_document(file.text, confirmed=filed is not None)
@@ -198,12 +200,16 @@ class Book:
         if self.find(number, confirmed=not confirmed):
             state = "only a candidate" if confirmed else "already confirmed"
             verb = "pending" if confirmed else "list"
-            return BadInputError(f"{number} is {state}. See `nezuban memory {verb}`.")
+            return BadInputError(f"{number} is {state}. See `nezuban memory {verb}`.").coded(
+                "ledger_decided", id=number
+            )
         for filed, error in self._unreadable.items():
             if (filed is not None) == confirmed:
                 return error
         kind, verb = ("confirmed entry", "list") if confirmed else ("candidate", "pending")
-        return BadInputError(f"there is no {kind} {number}. See `nezuban memory {verb}`.")
+        return BadInputError(f"there is no {kind} {number}. See `nezuban memory {verb}`.").coded(
+            "ledger_gone", id=number
+        )
 
 
 def _file_name(filed: Category | None) -> str:

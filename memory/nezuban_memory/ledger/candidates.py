@@ -155,7 +155,7 @@ def _confirm(book: Book, row: Row, approved: str) -> None:
         raise LedgerRefusedError(
             f"cannot approve {row.id}: its category is not settled. Run `nezuban memory amend "
             f"{row.id} --category user` (or fiction, or project) first."
-        )
+        ).coded("ledger_unsure", field="category")
     if book.find(row.id, confirmed=True):
         return
     language = book.folder.language

@@ -62,7 +62,9 @@ def edit(  # noqa: PLR0913 - the last two say who edits, and what they saw
         row = book.need(number, confirmed=True, revision=revision)
         filed = row.filed if wording.category is None else category_of(wording)
         if filed == "unsure":
-            raise BadInputError("a confirmed entry cannot be unsure. Use user, fiction or project.")
+            raise BadInputError(
+                "a confirmed entry cannot be unsure. Use user, fiction or project."
+            ).coded("ledger_unsure", field="category")
         book.check(row.filed, filed)
         reword(row.block, wording, folder.language, now.astimezone(folder.zone).date())
         approved = f"{approval(folder, now, channel)}\n{row.block.get('approved')}".strip()

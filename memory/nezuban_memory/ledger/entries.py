@@ -104,7 +104,9 @@ def reword(block: Block, wording: Wording, language: str, today: dt.date) -> Non
     """Set the given fields. A title that was made from the content follows the content."""
     given = {k: _checked(k, v) for k, v in msgspec.structs.asdict(wording).items() if v is not None}
     if given.get("content") == "":
-        raise BadInputError("cannot remember an empty text. Say what should be remembered.")
+        raise BadInputError("cannot remember an empty text. Say what should be remembered.").coded(
+            "ledger_empty", field="content"
+        )
     if given.get("expires"):
         given["expires"] = str(_last_day(given["expires"]))
     if given.pop("category", None) is not None and not block.confirmed:
@@ -125,7 +127,7 @@ def category_of(wording: Wording) -> Category:
         return category
     raise BadInputError(
         f'there is no category "{wording.category}". Use user, fiction, project or unsure.'
-    )
+    ).coded("ledger_unsure", field="category")
 
 
 def _title_of(content: str) -> str:
@@ -138,16 +140,18 @@ def _checked(key: str, value: str) -> str:
         raise BadInputError(
             f"cannot remember {len(text):,} characters of {key}: the most is {_LONGEST:,}. "
             "Shorten it, or keep the long text in references/."
-        )
+        ).coded("ledger_long", field=key, size=len(text), most=_LONGEST)
     if mask(text) != text:
         raise LedgerRefusedError(
             f"cannot remember this {key}: it holds what looks like a key or password. "
             "Say where the secret is kept instead."
-        )
+        ).coded("ledger_secret", field=key)
     return "\n".join(line.rstrip() for line in text.split("\n")).strip()
 
 
 def _last_day(text: str) -> dt.date:
     if day := parse_date(text):
         return day
-    raise BadInputError(f'cannot read "{text}" as the day of expiry. Write it as 2027-03-31.')
+    raise BadInputError(
+        f'cannot read "{text}" as the day of expiry. Write it as 2027-03-31.'
+    ).coded("ledger_date", field="expires", text=text)

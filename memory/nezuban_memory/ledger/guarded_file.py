@@ -29,12 +29,12 @@ class GuardedFile:
         if _now_in(self.path) != self.data:
             raise LedgerRefusedError(
                 f"cannot rewrite {self.path}: it was edited meanwhile. Run the command again."
-            )
+            ).coded("ledger_file_changed", file=self.path.name)
         if "\ufffd" in self.text and "\ufffd".encode() not in (self.data or b""):
             raise LedgerRefusedError(
                 f"cannot rewrite {self.path}: some of its bytes are not text, and would be lost. "
                 "Save it as UTF-8 in an editor."
-            )
+            ).coded("ledger_not_text", file=self.path.name)
 
     def write(self, text: str) -> None:
         """Write UTF-8, with the line endings that the file had, through any link."""

@@ -185,7 +185,7 @@ def _page(
     if not 1 <= wanted <= pages:
         raise BadInputError(
             f"cannot show page {wanted} of {head.id}: it has {pages}. Ask for {head.id}/{pages}."
-        )
+        ).coded("detail_page", pages=pages)
     more = folder.command_line("detail", f"{head.id}/{wanted + 1}") if wanted < pages else None
     return msgspec.structs.replace(head, parts=tuple(shown), page=wanted, pages=pages, more=more)
 

@@ -33,7 +33,9 @@ class Split(msgspec.Struct, frozen=True):
 def split_talk(text: str, method: Method | None = None) -> Split:
     """At two or more speakers' labels or marks, else at `---`, else into bundles of paragraphs."""
     if not text.strip():
-        raise BadInputError("cannot prune an empty conversation. Paste one, or name a file.")
+        raise BadInputError("cannot prune an empty conversation. Paste one, or name a file.").coded(
+            "prune_empty", field="text"
+        )
     CONVERSATION.check(len(text.encode(errors="replace")), "prune this text")
     if method in {None, "speakers"}:
         starts = message_starts(text)
@@ -59,13 +61,20 @@ def split_session(folder: MemoryFolder, session: str, method: Method | None = No
     if session == "latest":
         session = next((turn.session for turn in recent_turns(folder, 1)), session)
     words = load_templates(folder)
+    try:
+        turns = recall(folder, Scope(session), level="l2", budget=1 << 60).turns
+    except BadInputError as error:
+        error.coded("prune_session", field="session")
+        raise
     blocks = [
         f"{words.say(message.role)}: {message.text.strip()}\n\n"
-        for turn in recall(folder, Scope(session), level="l2", budget=1 << 60).turns
+        for turn in turns
         for message in turn.messages
     ]
     if not blocks:
-        raise BadInputError(f'cannot prune session "{session}": it has no words. Choose another.')
+        raise BadInputError(
+            f'cannot prune session "{session}": it has no words. Choose another.'
+        ).coded("prune_session", field="session")
     if method in {None, "speakers"}:
         return Split("speakers", blocks)
     return split_talk("".join(blocks), method)

@@ -66,7 +66,7 @@ def transplant(
         raise BadInputError(
             "cannot start without an agenda: a model that is told only what to avoid does "
             "nothing. Say what the new conversation is for."
-        )
+        ).coded("prune_agenda", field="agenda")
     words = load_templates(folder)
     rules = words.say("pruned")
     parts = [

@@ -52,7 +52,9 @@ def add_stratum(folder: MemoryFolder, text: str, now: datetime, title: str = "")
     """Save the person's text under a new name. Without front matter it gains some."""
     header, body = split_header(text)
     if not (has_words(body, template_hints(folder)) or other_lines(header)):
-        raise BadInputError("nothing was written, so no stratum was made. Write under a heading.")
+        raise BadInputError(
+            "nothing was written, so no stratum was made. Write under a heading."
+        ).coded("stratum_empty")
     if not header:
         text = template(folder, now, title, body)
     elif title:

@@ -38,7 +38,7 @@ def split_keywords(keywords: str) -> list[str]:
     if not 0 < len(words) <= _MOST_KEYWORDS:
         raise BadInputError(
             f"cannot collate {len(words)} keywords. Give 1 to {_MOST_KEYWORDS}, split by commas."
-        )
+        ).coded("collate_keywords", field="keywords", most=_MOST_KEYWORDS)
     return list(words.values())
 
 
@@ -48,7 +48,9 @@ def collate(folder: MemoryFolder, keywords: str, context: int = 1) -> list[Passa
     A keyword in a title or tag counts as one in the stratum's first line of text.
     """
     if not 0 <= context <= MOST_CONTEXT:
-        raise BadInputError(f"cannot give {context} lines of context. Use 0 to {MOST_CONTEXT}.")
+        raise BadInputError(
+            f"cannot give {context} lines of context. Use 0 to {MOST_CONTEXT}."
+        ).coded("collate_context", field="context", most=MOST_CONTEXT)
     words = {fold(word): word for word in split_keywords(keywords)}
 
     def passages(card: Card, body: str, folded: str) -> list[Passage]:
@@ -72,7 +74,9 @@ def collate(folder: MemoryFolder, keywords: str, context: int = 1) -> list[Passa
 def collation_prompt(folder: MemoryFolder, keywords: str, passages: Sequence[Passage]) -> str:
     """A prompt that asks how the view changed. Left alone, a model adopts the last entry."""
     if not passages:
-        raise BadInputError(f'no stratum holds "{keywords}", so there is no prompt. Try others.')
+        raise BadInputError(
+            f'no stratum holds "{keywords}", so there is no prompt. Try others.'
+        ).coded("collate_nothing", field="keywords")
     head = load_templates(folder).say("collation", keywords=named(keywords))
     return "\n\n".join([head, *map(quoted, passages)]) + "\n"
 

@@ -53,7 +53,7 @@ def find_name(names: Sequence[str], wanted: str) -> str:
         why = f"{len(found)} names start that way" if found else "none has that name"
         raise BadInputError(
             f'cannot find the stratum "{wanted}": {why}. Take a name from `nezuban strata list`.'
-        )
+        ).coded("stratum_gone")
     return found[0]
 
 
@@ -66,4 +66,4 @@ def _listing(folder: MemoryFolder) -> list[os.DirEntry[str]]:
             return []
         raise MemoryFaultError(
             f"cannot list {folder.strata}: {error.strerror}. Check the path and its permissions."
-        ) from error
+        ).coded("strata_unlisted", detail=f"{folder.strata}: {error.strerror}") from error

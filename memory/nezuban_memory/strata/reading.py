@@ -58,7 +58,9 @@ def read_stratum(folder: MemoryFolder, path: Path) -> Stratum:
 def read_parts(folder: MemoryFolder, path: Path) -> tuple[Stratum, Fields, str]:
     """The stratum, its header's fields, and its body with the labels of its carried lines."""
     if not path.is_file():
-        raise MemoryFaultError(f"cannot read {path}: it is no file. Remove it or mend the link.")
+        raise MemoryFaultError(
+            f"cannot read {path}: it is no file. Remove it or mend the link."
+        ).coded("stratum_unreadable", file=path.name)
     header, body = split_header(read_text(path, STRATUM))
     fields = parse_header(header, path)
     modified = dt.datetime.fromtimestamp(path.stat().st_mtime, folder.zone)

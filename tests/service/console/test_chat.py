@@ -1,13 +1,18 @@
 """Each reply of a companion carries its own mark, and Stop ends its call."""
 
 import itertools
+import re
+from typing import get_args
 
 import pytest
 from playwright.sync_api import expect
 
+from nezuban.console.words import load_words
 from nezuban_memory.distillation.calls import failures
+from nezuban_memory.distillation.diary import edit_entry, read_entry
+from nezuban_memory.engines.protocol import EngineError, Fault
 from tests.service.console.browsing import ConsoleSite
-from tests.service.console.distilled import add_companion, talked
+from tests.service.console.distilled import add_companion, distil, talked
 from tests.service.console.test_phone import send, tap
 from tests.support.engine import ScriptedEngine
 from tests.support.site import until
@@ -107,3 +112,52 @@ def test_a_first_chat_is_distilled_by_hand(phone, name):
     tap(phone, "Distill")
     expect(phone.locator(".diary")).to_contain_text("I like tea.")
     expect(phone.get_by_role("button", name="Distill")).to_be_disabled()
+
+
+def test_a_stale_edit_of_the_diary_shows_the_conflict(phone, console, name):
+    folder = console.folder(name)
+    talked(console, name, "I like tea.")
+    distil(console, name)
+    phone.route("**/live", lambda route: route.abort())  # as when the phone was asleep
+    phone.goto(f"/r/{name}/diary")
+    edit_entry(folder, "d1", "From the other phone.")
+    phone.locator("summary", has_text="Edit").tap()
+    tap(phone, "Delete")
+    expect(phone.locator(".conflict")).to_contain_text("From the other phone.")
+    edit_entry(folder, "d1", "And once more.")
+    phone.get_by_label("Edit").fill("From this one.")
+    tap(phone, "Save")
+    expect(phone.locator(".conflict")).to_contain_text("And once more.")
+    assert read_entry(folder, "d1").text == "And once more."
+    tap(phone, "Save")
+    expect(phone.locator(".diary")).to_have_text("From this one.")
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_every_fault_of_an_engine_has_words(language):
+    assert {f"error.engine_{fault}" for fault in get_args(Fault)} <= load_words(language).keys()
+
+
+def test_a_failed_reply_and_a_failed_run_are_told_in_the_pages_language(console, model, name):
+    page = console.device()
+    model.faults["chat"] += [(404,)]
+    model.faults["chunk"] += ["length", "length"]
+    talked(console, name, "I like tea.")
+    with pytest.raises(EngineError):
+        distil(console, name)
+    console.config["language"] = "ja"
+    console.write_config()
+    try:
+        assert page.post(f"/r/{name}/chat/send", data={"text": "Hello."}).is_success
+        notes = [
+            until(lambda at=at: re.search('note bad">(.*)</p>', page.get(f"/r/{name}/{at}").text))[
+                1
+            ]
+            for at in ("chat", "diary")
+        ]
+    finally:
+        console.config["language"] = "en"
+        console.write_config()
+    assert notes[0].startswith("local で接続先かモデルが見つかりません。")
+    assert notes[0].endswith("(it answered 404 (refused you))")
+    assert notes[1] == "local の返事が長さの上限で切れました。設定で上限を上げてください。"

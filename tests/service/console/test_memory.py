@@ -1,6 +1,7 @@
 """The ledger, search and the strata's pages, under a thumb."""
 
 import itertools
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -9,11 +10,12 @@ from playwright.sync_api import expect
 from nezuban.console.areas.memory.marking import marker_of
 from nezuban_memory.briefing.compose import compose_briefing
 from nezuban_memory.ledger.candidates import approve, propose
-from nezuban_memory.ledger.confirmed import list_confirmed
+from nezuban_memory.ledger.confirmed import edit, list_confirmed
 from nezuban_memory.ledger.entries import Wording
-from tests.memory.talk import Talk, stratum
+from tests.memory.talk import KEY, Talk, list_strata, stratum
 from tests.service.console.browsing import ConsoleSite
 from tests.service.console.test_phone import tap
+from tests.support.site import until
 
 NOW = datetime.now(UTC)
 _numbers = itertools.count()
@@ -145,3 +147,130 @@ def test_a_collation_marks_each_keyword_and_a_hit_marks_its_stratum(phone, folde
     phone.goto(f"/r/{folder.name}/search?q=fog")
     phone.locator(".hits a").tap()
     expect(phone.locator(".prose mark")).to_have_text("fog")
+
+
+def test_an_amendment_that_is_folded_away_is_not_passed_over(phone, folder):
+    offer(folder, "Likes coffee.")
+    phone.goto(f"/r/{folder.name}/memory")
+    phone.get_by_text("Amend").tap()
+    phone.get_by_label("Content").fill("Likes tea.")
+    phone.get_by_text("Amend").tap()
+    tap(phone, "Approve")
+    expect(phone.locator("#toast")).to_contain_text("not saved")
+    assert confirmed(folder) == []
+    tap(phone, "Save")
+    expect(phone.locator(".content")).to_have_text("Likes tea.")
+    tap(phone, "Approve")
+    until(lambda: confirmed(folder) == ["Likes tea."])
+
+
+def test_a_stale_edit_shows_the_conflict_and_writes_only_its_own_field(phone, folder):
+    approve(folder, offer(folder, "Likes coffee.").id, NOW)
+    phone.goto(f"/r/{folder.name}/confirmed")
+    edit(folder, 1, Wording(content="Likes cocoa.", scope="In winter"), NOW)
+    phone.get_by_text("Edit or forget").tap()
+    tap(phone, "Forget")
+    expect(phone.locator("#toast")).to_contain_text("#1 has changed")
+    phone.get_by_label("Content").fill("Likes tea.")
+    tap(phone, "Save")
+    expect(phone.locator(".conflict")).to_contain_text("Likes cocoa.")
+    assert confirmed(folder) == ["Likes cocoa."]
+    tap(phone, "Save")
+    expect(phone.locator(".content")).to_have_text("Likes tea.")
+    assert list_confirmed(folder, NOW).entries[0].scope == "In winter"
+
+
+def test_a_new_stratum_outlasts_a_reload_and_a_lost_answer(phone, folder):
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    phone.goto(f"/r/{folder.name}/write")
+    phone.get_by_label("Title").fill("鍋の話")
+    phone.get_by_label("Open questions").fill("土鍋か鉄鍋か。")
+    phone.reload()
+    expect(phone.get_by_label("Title")).to_have_value("鍋の話")
+    phone.route("**/write", lose_the_answer, times=1)
+    tap(phone, "Save")
+    expect(phone.locator("#toast")).to_contain_text("did not answer")
+    phone.reload()
+    tap(phone, "Save")
+    expect(phone.locator(".prose")).to_contain_text("土鍋か鉄鍋か。")
+    assert [each.title for each in list_strata(folder)] == ["鍋の話"]
+    phone.goto(f"/r/{folder.name}/write")
+    expect(phone.get_by_label("Title")).to_have_value("")
+
+
+def test_a_paste_its_ticks_and_its_agenda_outlast_a_reload(phone, folder):
+    phone.goto(f"/r/{folder.name}/prune")
+    phone.get_by_label("Its text").fill("> Where is the harbour?\n\n● Past the swamp.\n")
+    tap(phone, "Split into blocks")
+    phone.get_by_role("checkbox", name="harbour").check()
+    phone.get_by_label("Agenda").fill("Map the coast")
+    for _ in range(2):
+        with phone.expect_response("**/split"):
+            tap(phone, "Split into blocks")
+        expect(phone.locator("form[aria-busy=false]")).to_be_visible()
+        phone.reload()
+    tap(phone, "Split into blocks")
+    tap(phone, "Transplant")
+    expect(phone.locator("#prompt")).to_contain_text(
+        re.compile("harbour.*Map the coast", re.DOTALL)
+    )
+    expect(phone.locator("#prompt")).not_to_contain_text("swamp")
+
+
+def test_a_chosen_stratum_stays_ticked_while_the_agenda_changes(phone, folder):
+    for day, title in enumerate(("Pottery", "Ferries", "Newest"), 1):
+        stratum(folder, title, "Notes.", date=f"2020-01-0{day}", title=title)
+    phone.goto(f"/r/{folder.name}/compose")
+    phone.get_by_role("checkbox", name="Pottery").check()
+    phone.get_by_label("Agenda").fill("Ferries")
+    expect(phone.get_by_text("best first")).to_be_visible()
+    expect(phone.get_by_role("checkbox", name="Pottery")).to_be_checked()
+    phone.reload()
+    expect(phone.get_by_text("best first")).to_be_visible()
+    expect(phone.get_by_role("checkbox", name="Pottery")).to_be_checked()
+
+
+def test_every_refusal_is_in_the_pages_language_and_names_its_field(console, folder):
+    approve(folder, offer(folder, "Likes tea.").id, NOW)
+    unsure = {"id": 2, "revision": offer(folder, "A castle.", category="unsure").revision}
+    paste = {"text": "User: a\nClaude: b", "block": "1"}
+    page, base = console.device(), f"/r/{folder.name}"
+    shown = page.post(f"{base}/prune/split", data=paste).json()["html"]["blocks"]
+    paste |= dict(re.findall(r'name="(seen|count)" value="(\w+)"', shown))
+    refused = [
+        ("memory/approve", unsure, "category"),
+        ("memory/approve", {"id": 1}, None),
+        ("memory/approve", {"id": 2, "revision": "old"}, None),
+        ("memory/reject", {"id": 9}, None),
+        ("memory/amend", unsure | {"content": " "}, "content"),
+        ("memory/amend", unsure | {"title": "x" * 5000}, "title"),
+        ("memory/amend", unsure | {"scope": KEY}, "scope"),
+        ("memory/amend", unsure | {"expires": "01/02/2027"}, "expires"),
+        ("confirmed/edit", {"id": 9}, None),
+        ("confirmed/forget", {"id": 1, "revision": "old"}, None),
+        ("write", {}, None),
+        ("collate", {"keywords": "absent"}, "keywords"),
+        ("prune/split", {}, "text"),
+        ("prune/split", {"session": "gone"}, "session"),
+        ("prune", paste, "agenda"),
+        ("diary/edit", {"id": "d9", "text": "a"}, None),
+        ("strata/gone.md", None, None),
+        ("collate?keywords=、", None, "keywords"),
+        ("chat/live?before=t9", None, None),
+        *((f"detail?id={name}", None, None) for name in ("t9", "m9", "c9", "d9", "m1&page=9")),
+    ]
+    console.config["language"] = "ja"
+    console.write_config()
+    try:
+        for path, form, field in refused:
+            answer = page.request("GET" if form is None else "POST", f"{base}/{path}", data=form)
+            told = answer.json()
+            assert answer.is_client_error, path
+            assert (told.get("field"), told.get("detail")) == (field, None), (path, told)
+            assert not re.search("[a-z`]", told["error"]), (path, told)
+    finally:
+        console.config["language"] = "en"
+        console.write_config()

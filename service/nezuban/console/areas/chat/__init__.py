@@ -10,11 +10,13 @@ from nezuban.app.personas import persona_folder
 from nezuban.console.area import Area, Link, Part, is_companion
 from nezuban.console.areas.chat.replies import Replies
 from nezuban.console.areas.diary import distillation, distillation_stamp
+from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.sending import once
 from nezuban.console.stamps import memory_stamp
 from nezuban.console.visit import Visit
 from nezuban_memory.companion.conversation import history, stopped_replies
 from nezuban_memory.distillation.calls import usage
+from nezuban_memory.errors import BadInputError
 
 _PAGE = "chat/page.html"
 _ICON = "M4 5h16v11H10l-4 4v-4H4z"
@@ -32,7 +34,10 @@ def _chosen(visit: Visit) -> str | None:
 
 def _talk(visit: Visit) -> dict[str, object]:
     reply = copy(replies.latest(visit.folder))  # first, so that no answer is in neither
-    turns = history(visit.folder, _TURNS + 1, visit.text("before") or None)
+    try:
+        turns = history(visit.folder, _TURNS + 1, visit.text("before") or None)
+    except BadInputError as error:
+        raise TurnedAwayError(400, "chat.no_turn") from error
     midnight = visit.now.replace(hour=0, minute=0, second=0, microsecond=0)
     used = [row for row in usage(visit.folder, midnight) if row.purpose == "chat"]
     return {

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nezuban.console.refusals import TurnedAwayError
-from nezuban.errors import EXPECTED, explain
+from nezuban.errors import EXPECTED
 from nezuban_memory.companion.chat import Answer, Companion, Event, Recalling
 from nezuban_memory.engines.chain import Activity, Piece
 from nezuban_memory.engines.stopping import StoppedError, Stopper
@@ -26,9 +26,9 @@ class Reply:
     text: str = ""
     failure: Activity | None = None
     answer: Answer | None = None
-    error: str = ""
+    error: Exception | None = None
     stopped: bool = False
-    untended: str = ""
+    untended: bool = False
     working: bool = True
 
     @property
@@ -110,13 +110,13 @@ def _run(
                     if reply.stopped:
                         return
                     _take(reply, event)
-            reply.untended = " ".join(dict.fromkeys(companion.tend()))
+            reply.untended = bool(companion.tend())
     except StoppedError:
         reply.stopped = True
     except Exception as error:  # noqa: BLE001 - else the page would wait for ever
         if not isinstance(error, EXPECTED):
             traceback.print_exc()
-        reply.error = explain(error)
+        reply.error = error
     finally:
         reply.working = False
 

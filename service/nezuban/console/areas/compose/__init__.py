@@ -37,7 +37,7 @@ def _offer(visit: Visit) -> dict[str, object]:
     offered = {each.name: each for each in ranked or cards[:_OFFERED]}
     offered |= {card.name: card for card in cards if card.name in chosen}
     newest = cards[0].name if cards else ""
-    return {"offered": offered.values(), "ranked": ranked, "chosen": chosen, "newest": newest}
+    return {"offered": offered.values(), "ranked": ranked, "newest": newest}
 
 
 @area.get("/r/{name}/compose")

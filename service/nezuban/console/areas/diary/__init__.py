@@ -8,15 +8,17 @@ from urllib.parse import urlencode
 from starlette.responses import Response
 
 from nezuban.app import engines
+from nezuban.console import fields
 from nezuban.console.area import Area, Fact, Link, Part, is_companion
 from nezuban.console.areas.diary.runs import Runs
 from nezuban.console.areas.memory.marking import marker_of
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.stamps import memory_stamp
 from nezuban.console.visit import Visit, path_of
+from nezuban.errors import NezubanError
 from nezuban_memory.distillation import diary
 from nezuban_memory.distillation.lock import is_running
-from nezuban_memory.distillation.progress import read_progress, standing
+from nezuban_memory.distillation.progress import Progress, read_progress, standing
 from nezuban_memory.distillation.schema import questions_waiting
 from nezuban_memory.folder import MemoryFolder
 from nezuban_supervisor.schedule import parse_schedule
@@ -62,6 +64,14 @@ def distillation_stamp(visit: Visit) -> object:
     return _is_distilling(visit), _runs.error(visit.name, None), memory_stamp(visit)
 
 
+def _error_of(run: Progress | None) -> Exception | None:
+    if not (run and run.error):
+        return None
+    error = NezubanError(run.error)
+    error.code = run.code
+    return error
+
+
 def distillation(visit: Visit) -> dict[str, object]:
     """How it stands. What waits is counted only where a run could be started."""
     folder, name = visit.folder, visit.name
@@ -73,6 +83,7 @@ def distillation(visit: Visit) -> dict[str, object]:
         "running": running,
         "run": run,
         "error": _runs.error(name, run),
+        "run_error": _error_of(run),
         "standing": waits,
         "uncounted": waits and waits.turns == _COUNTED,
         "questions": questions_waiting(folder),
@@ -126,11 +137,15 @@ def distill(visit: Visit) -> Response:
 
 @area.post("/r/{name}/diary/edit")
 def edit(visit: Visit) -> Response:
-    diary.edit_entry(visit.folder, visit.text("id"), visit.text("text"))
+    entry = diary.read_entry(visit.folder, visit.text("id"))
+    if fields.edited(visit, "text", entry.text):
+        diary.edit_entry(visit.folder, entry.id, visit.text("text"))
     return visit.done(visit.t("common.saved"), go=".")
 
 
 @area.post("/r/{name}/diary/delete")
 def delete(visit: Visit) -> Response:
-    diary.delete_entry(visit.folder, visit.text("id"))
+    entry = diary.read_entry(visit.folder, visit.text("id"))
+    fields.check_seen(visit, "text", entry.text)
+    diary.delete_entry(visit.folder, entry.id)
     return visit.done(visit.t("common.deleted"), go=".")

@@ -4,7 +4,7 @@ import threading
 from datetime import UTC, datetime
 
 from nezuban.distilling import run_distill
-from nezuban.errors import EXPECTED, explain
+from nezuban.errors import EXPECTED
 from nezuban.home import Home
 from nezuban_memory.distillation.progress import Progress
 
@@ -14,7 +14,7 @@ class Runs:
 
     def __init__(self) -> None:
         self._threads: dict[str, threading.Thread] = {}
-        self._errors: dict[str, tuple[datetime, str]] = {}
+        self._errors: dict[str, tuple[datetime, Exception]] = {}
         self._lock = threading.Lock()
 
     def start(self, home: Home, name: str) -> None:
@@ -28,16 +28,16 @@ class Runs:
     def is_alive(self, name: str) -> bool:
         return name in self._threads and self._threads[name].is_alive()
 
-    def error(self, name: str, latest: Progress | None) -> str:
+    def error(self, name: str, latest: Progress | None) -> Exception | None:
         """Why the button's run failed, unless a run has begun since and can speak for itself."""
         if name not in self._errors:
-            return ""
+            return None
         began, error = self._errors[name]
-        return "" if latest and latest.started >= began else error
+        return None if latest and latest.started >= began else error
 
     def _run(self, home: Home, name: str) -> None:
         began = datetime.now(UTC)
         try:
             run_distill(home, name)
         except EXPECTED as error:
-            self._errors[name] = began, explain(error)
+            self._errors[name] = began, error

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from nezuban.console import fields
 from nezuban.console.visit import Visit
 from nezuban_memory.ledger import candidates, confirmed
 from nezuban_memory.ledger.entries import Entry, Wording
@@ -9,17 +10,19 @@ from nezuban_memory.ledger.entries import Entry, Wording
 _FIELDS = ("content", "title", "category", "scope", "exception", "expires")
 
 
-def _changes(visit: Visit, old: Entry) -> Wording:
-    """What the form changes. A title that was left as it was goes with the content it named."""
-    shown = {key: getattr(old, key) for key in _FIELDS} | {"title": old.own_title}
-    changed = {
-        key: visit.text(key)
-        for key in _FIELDS
-        if key in visit.fields and visit.text(key).strip() != shown[key]
-    }
-    if "content" in changed:
-        changed.setdefault("title", "")
-    return Wording(**changed)
+def _changes(visit: Visit, old: Entry) -> tuple[Wording, str]:
+    """What the person changed, and the revision that it applies to.
+
+    A title that was left as it was goes with the content that it named.
+    """
+    stored = {key: [getattr(old, key)] for key in _FIELDS} | {"title": [old.own_title]}
+    names = fields.changed(visit, {key: now for key, now in stored.items() if key in visit.fields})
+    changed = {name: visit.text(name) for name in names}
+    if "content" in changed and visit.text("title").strip() in {"", old.own_title}:
+        changed["title"] = ""
+    # A page's post is checked field by field, so that a conflict can be shown and then settled.
+    revision = old.revision if "_was.content" in visit.fields else visit.text("revision")
+    return Wording(**changed), revision
 
 
 def pending(visit: Visit) -> Response:
@@ -52,8 +55,8 @@ def reject(visit: Visit) -> Response:
 
 def amend(visit: Visit) -> Response:
     number = visit.number("id")
-    changes = _changes(visit, candidates.get_candidate(visit.folder, number, visit.now))
-    candidates.amend(visit.folder, number, changes, visit.now, revision=visit.text("revision"))
+    changes, revision = _changes(visit, candidates.get_candidate(visit.folder, number, visit.now))
+    candidates.amend(visit.folder, number, changes, visit.now, revision=revision)
     return _decided(visit, "memory.was_amended")
 
 
@@ -69,8 +72,8 @@ def _changed(visit: Visit, word: str) -> Response:
 
 
 def edit(visit: Visit) -> Response:
-    folder, number, revision = visit.folder, visit.number("id"), visit.text("revision")
-    changes = _changes(visit, confirmed.get_entry(folder, number, visit.now))
+    folder, number = visit.folder, visit.number("id")
+    changes, revision = _changes(visit, confirmed.get_entry(folder, number, visit.now))
     confirmed.edit(folder, number, changes, visit.now, channel="console", revision=revision)
     return _changed(visit, "memory.was_edited")
 

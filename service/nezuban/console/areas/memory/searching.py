@@ -7,6 +7,7 @@ from starlette.responses import HTMLResponse, Response
 from nezuban.console.areas.memory.marking import marker_of
 from nezuban.console.visit import Visit
 from nezuban_memory.companion.conversation import STOPPED
+from nezuban_memory.errors import BadInputError
 from nezuban_memory.lookup.detail import detail, matching_page
 from nezuban_memory.lookup.matches import query_spans
 from nezuban_memory.lookup.search import Hit, search
@@ -52,10 +53,14 @@ def find(visit: Visit) -> Response:
 def show_detail(visit: Visit) -> Response:
     """A turn with its tool traffic, or whatever else a search has found."""
     name, query = visit.text("id"), visit.text("q").strip()
-    if query and not visit.text("page"):
-        found = matching_page(visit.folder, name, visit.now, query, visit.text("at"))
-    else:
-        found = detail(visit.folder, f"{name}/{visit.number('page', 1)}", visit.now)
+    try:
+        if query and not visit.text("page"):
+            found = matching_page(visit.folder, name, visit.now, query, visit.text("at"))
+        else:
+            found = detail(visit.folder, f"{name}/{visit.number('page', 1)}", visit.now)
+    except BadInputError as error:  # each kind's reader has its own way to say "no such id"
+        error.code = error.code or ("detail_gone", {})
+        raise
     values = {"found": found, "query": query, "mark": marker_of(query), "stopped": STOPPED}
     if visit.text("inline"):
         return HTMLResponse(visit.block("memory/detail.html", "parts", inline=True, **values))
