@@ -342,7 +342,7 @@ def test_every_page_of_a_companion_opens_and_none_shows_a_key(console, model, na
     talked(console, name, *(f"I am number {n}." for n in range(21)), gap=1)
     distil(console, name)
     model.faults["chat"] += [(401,), (401,)]  # its refusal quotes the key
-    assert "Check its key" in page.post("/engines/test", data={"name": "Keyed"}).text
+    assert "it answered 401" in page.post("/engines/test", data={"name": "Keyed"}).text
     chosen = page.post(f"/r/{name}/chat/engine", data={"engine": "Keyed"}).headers["set-cookie"]
     page.headers["Cookie"] += f"; {chosen.partition(';')[0]}"
     assert page.post(f"/r/{name}/chat/send", data={"text": "Hello."}).is_success

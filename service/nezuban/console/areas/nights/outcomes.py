@@ -59,7 +59,7 @@ def nights_of(rollovers: Sequence[Rollover], zone: tzinfo) -> list[Night]:
         record, skip = record_of(rollover, zone), _why_skipped(rollover, successor)
         follows = sequel if _left_unsaved(record, skip) else None
         nights.append(Night(record, skip, follows, successor is None))
-        if rollover.outcome in {None, *_SAFE} or rollover.stopped or rollover.cleared:
+        if rollover.outcome in {None, *_SAFE} or _ended_the_session(record):
             sequel = rollover
         successor = rollover
     return nights
@@ -72,7 +72,11 @@ def mark_of_day(nights: Sequence[Night]) -> Night | None:
 
 def _left_unsaved(record: Record, skip: Skip | None) -> bool:
     failed = record.outcome is Outcome.UNCONFIRMED or skip in {"replaced", "called_off"}
-    return failed and not (record.stopped or record.cleared)
+    return failed and not _ended_the_session(record)
+
+
+def _ended_the_session(record: Record) -> bool:
+    return record.stopped or record.restarted or record.cleared
 
 
 def _why_skipped(rollover: Rollover, successor: Rollover | None) -> Skip | None:
