@@ -150,9 +150,9 @@ def test_a_failed_reply_and_a_failed_run_are_told_in_the_pages_language(console,
     try:
         assert page.post(f"/r/{name}/chat/send", data={"text": "Hello."}).is_success
         notes = [
-            until(lambda at=at: re.search('note bad">(local.*)</p>', page.get(f"/r/{name}/{at}").text))[
-                1
-            ]
+            until(
+                lambda at=at: re.search('note bad">(local.*)</p>', page.get(f"/r/{name}/{at}").text)
+            )[1]
             for at in ("chat", "diary")
         ]
     finally:
