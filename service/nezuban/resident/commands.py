@@ -33,7 +33,9 @@ def _need_agent(loop: ResidentLoop, action: str, error: type[NezubanError]) -> N
     lifecycle.start_when_due(loop.resident)
     if not loop.has_agent:
         state = state_of(loop.publish())
-        raise error(f"cannot {action} {name}: it is {state}. Run `nezuban start {name}`.")
+        raise error(f"cannot {action} {name}: it is {state}. Run `nezuban start {name}`.").coded(
+            "agent_down"
+        )
 
 
 def roll_over(loop: ResidentLoop, order: Order) -> str:
@@ -109,7 +111,7 @@ def _try_now(loop: ResidentLoop, number: int) -> bool:
         raise NezubanError(
             f"the message was set aside as #{number}: {FAILURES[queued.failure]}. "
             f"See `nezuban queue list {resident.name}`."
-        )
+        ).coded("message_set_aside")
     return queued is None
 
 
@@ -123,7 +125,7 @@ def _find_queued(loop: ResidentLoop, number: int) -> Queued:
     raise UsageError(
         f"{resident.name} has no message #{number}: it may have gone. "
         f"See `nezuban queue list {resident.name}`."
-    )
+    ).coded("message_gone")
 
 
 def cancel_message(loop: ResidentLoop, number: int) -> QueueEntry:
@@ -138,7 +140,9 @@ def edit_message(loop: ResidentLoop, number: int, text: str, was: str) -> None:
     """It keeps its place. `was` is the text that the person began from."""
     queued = _find_queued(loop, number)
     if queued.message.text not in {was, text}:
-        raise RefusedError(f"message #{number} was changed meanwhile. Look at it again.")
+        raise RefusedError(f"message #{number} was changed meanwhile. Look at it again.").coded(
+            "message_changed"
+        )
     message = replace(queued.message, text=text)
     loop.dispatcher.prepare(message)
     loop.resident.queue.reword(queued, text)

@@ -2,19 +2,24 @@
 
 from nezuban.activity import transitions
 from nezuban.activity.dialogs import Dialog, token
+from nezuban.activity.observing import Look
 from nezuban.control.cards import Answer, Card, Choice
 from nezuban.errors import NezubanError, RefusedError, UsageError
 from nezuban.resident import commands
+from nezuban.resident.delivery import drafts
 from nezuban.resident.loop import ResidentLoop
 from nezuban.state.queue import Message
+from nezuban_memory.files import write_new
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.screen.menu import Menu, Role, Row
+from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux.chooser import ChoiceError, Chooser
 from nezuban_supervisor.tmux.pane import plain_text
 
 # A vi-like editor takes the first Esc for itself. Two close together would open a menu.
 _ESCAPES = 3
 _BETWEEN_ESCAPES = 3.0
+_RETURN = 0.5
 
 
 def card(loop: ResidentLoop) -> Card | None:
@@ -53,7 +58,9 @@ def answer(loop: ResidentLoop, identifier: str, given: Answer) -> None:
     dialog = loop.watcher.dialog
     rows = [row for row in dialog.menu.rows if _key(row) in given.choices] if dialog else []
     if dialog is None or dialog.id != identifier or len(rows) != len(given.choices):
-        raise RefusedError("nothing was answered: that dialog is no longer open.")
+        raise RefusedError("nothing was answered: that dialog is no longer open.").coded(
+            "dialog_gone"
+        )
     menu, chooser = dialog.menu, Chooser(resident.pane, lambda: _menu_of(loop, dialog))
     free, refusal, follows = _find(menu, Role.FREE), _refusal(loop, menu), False
     resident.current.apply(transitions.pressed_key, resident.clock())
@@ -71,11 +78,12 @@ def answer(loop: ResidentLoop, identifier: str, given: Answer) -> None:
             chooser.choose(refusal)
             follows = True
         else:
-            raise UsageError("nothing was answered. Make a choice, or write an answer.")
+            code = "words_and_choice" if words and rows else "no_answer"
+            raise UsageError("nothing was answered. Give either a choice or words.").coded(code)
     except ChoiceError as error:
         raise NezubanError(
             "cannot confirm the answer: the dialog did not respond as expected. Look at the screen."
-        ) from error
+        ).coded("unanswered") from error
     if follows:
         resident.queue.add(Message(words))
 
@@ -88,12 +96,35 @@ def interrupt(loop: ResidentLoop, turn: str) -> None:
         return bool(turn) and loop.watcher.turn == turn and not commands.is_rolling(loop)
 
     if not runs():
-        raise RefusedError("nothing was stopped: that turn is no longer running.")
+        raise RefusedError("nothing was stopped: that turn is no longer running.").coded(
+            "turn_gone"
+        )
     resident.current.apply(transitions.pressed_key, resident.clock())
+    before = loop.watcher.screen
+    prompts = sum(turn.ended_at is None for turn in resident.current.activity.history)
     for _ in range(_ESCAPES):
         if resident.pane.press("Escape") and poll(lambda: not runs(), _BETWEEN_ESCAPES, every=0.1):
+            if prompts == 1:  # others were typed ahead, and are the person's to send again
+                _clear_returned_prompt(loop, before)
             return
-    raise NezubanError("the agent did not stop when Esc was pressed. Look at the screen.")
+    raise NezubanError("the agent did not stop when Esc was pressed. Look at the screen.").coded(
+        "not_stopped"
+    )
+
+
+def _clear_returned_prompt(loop: ResidentLoop, before: Look) -> None:
+    """Claude Code puts a prompt with no reply yet back in its box, where a phone cannot reach."""
+
+    def returned() -> str:
+        loop.watcher.look()
+        now = loop.watcher.screen
+        untouched = now.keys_at == before.keys_at and now.reading.state is State.DRAFT
+        return now.reading.box.text if untouched and now.reading.box else ""
+
+    resident, box = loop.resident, before.reading.box
+    if box and not box.text and (text := poll(returned, _RETURN, every=0.1)):
+        write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", ".txt", text)
+        drafts.lift(resident, own=True)
 
 
 def _menu_of(loop: ResidentLoop, dialog: Dialog) -> Menu | None:

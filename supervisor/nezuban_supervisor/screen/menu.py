@@ -12,6 +12,7 @@ from nezuban_supervisor.screen.rules import RuleSet
 # A label that wraps may squeeze out the spaces before it.
 _MARKED = re.compile(r" *[❯›●>](?: +(?=\S)|(?=\d+\.))")
 _NUMBERED = re.compile(r" *(?:[❯›●>↑↓] *)?(?P<number>\d{1,2})\.(?: +|(?=[A-Z]))(?=\S)")
+_FIELD = re.compile(r" +> ")  # a question that has no choices
 _TICK = re.compile(r"\[(?P<state>[ x✔✓])\] +")
 _SIDES = re.compile(r"^( ?(?:[│┃] )*)[│┃](.*?)[ │]*$")
 _BORDER = re.compile(r" *[╭╰]?[─╌▔━]{10,}[╮╯]? *")
@@ -119,11 +120,11 @@ def _span(rules: RuleSet, rows: Sequence[str]) -> tuple[int, int]:
         last += 1
     if numbered := [at for at in range(first, last) if _NUMBERED.match(rows[at])]:
         return numbered[0], last
+    if rules.free_choice and _FIELD.match(rows[place]):
+        return place, last
     # Without numbers, a row cannot be told from the rest of one that was wrapped.
-    is_short = last - first <= 2 and any(
-        _role(rules, _bare(row)) is not Role.OTHER for row in rows[first:last]
-    )
-    return (first, last) if is_short else (len(rows), len(rows))
+    roles = {_role(rules, _bare(row)) for row in rows[first:last]}
+    return (first, last) if last - first <= 2 and roles != {Role.OTHER} else (len(rows), len(rows))
 
 
 def _is_choice(rules: RuleSet, row: str) -> bool:
@@ -141,7 +142,9 @@ def _choices(rules: RuleSet, rows: Sequence[str]) -> tuple[Row, ...]:
     groups: list[list[str]] = []
     for row in rows:
         match = _NUMBERED.match(row)
-        begins = match.end("number") <= column + 1 if match else not numbers
+        begins = (
+            match.end("number") <= column + 1 if match else not (numbers or _FIELD.match(rows[0]))
+        )
         if begins or not groups or (ticks and _role(rules, _bare(row)) is Role.DONE):
             groups.append([])
         groups[-1].append(row)

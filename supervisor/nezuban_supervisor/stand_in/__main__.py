@@ -18,7 +18,7 @@ from nezuban_supervisor.stand_in.mind import API_ERROR, Mind
 from nezuban_supervisor.stand_in.session import Session
 
 _KEY = re.compile(
-    r"\x1b\[200~(.*?)\x1b\[201~|\x1b\[(?!200~)[0-9;]*[@-~]|[^\x1b]|\x1b(?=[^[])", re.DOTALL
+    r"\x1b\[200~(.*?)\x1b\[201~|\x1b\[(?!200~)[0-9;]*[@-~]|[^\x1b]|\x1b(?!\[)", re.DOTALL
 )
 _CHOICES = ("Yes", "No")
 
@@ -43,6 +43,7 @@ class StandIn:
         self._settings = settings
         self._draft = ""
         self._choice: int | None = None
+        self._command = ""  # that its dialog asks about
         self._turn: tuple[str, float] | None = None
         self._begin("resume" if resume else "startup", resume)
 
@@ -84,6 +85,10 @@ class StandIn:
         elif key[0] == "\r" and self._draft.strip() and not self._turn:
             prompt, self._draft = self._draft, ""
             self._submit(prompt)
+        elif key[0] == "\x1b" and self._turn:
+            self._session.record("user", "[Request interrupted by user]")
+            self._said.append("Interrupted.")
+            self._turn = None
         elif key[0] == "\x7f":
             self._draft = self._draft[:-1]
         elif key[0] == "\x15":
@@ -104,8 +109,11 @@ class StandIn:
     def _submit(self, prompt: str) -> None:
         if prompt.rstrip() == "/clear":
             self._begin("clear")
-        elif prompt.rstrip() == "/ask":
-            self._choice = 0
+        elif prompt.split()[0] == "/ask":
+            self._choice, self._command = 0, prompt.strip().removeprefix("/ask").strip()
+            if self._command:
+                asked = {"command": self._command}
+                self._session.hook("PermissionRequest", tool_name="Bash", tool_input=asked)
         elif prompt.startswith("/"):
             self._said += [f"you: {prompt}", self._mind.obey(prompt)]
         else:
@@ -130,7 +138,8 @@ class StandIn:
         if self._choice is None:
             rows += ["─" * width, f"> {first}", *(f"  {row}" for row in rest), "─" * width, footer]
         else:
-            rows += ["─" * width, " May the stand-in go on?"]
+            command = _wrap(self._command, width - 4) if self._command else []
+            rows += ["─" * width, *(f"   {row}" for row in command), " May the stand-in go on?"]
             rows += [f" {' ❯'[n == self._choice]} {n + 1}. {c}" for n, c in enumerate(_CHOICES)]
         sys.stdout.write(
             "\x1b[H" + "".join(f"\x1b[2K{row}\r\n" for row in rows[-height:])[:-2] + "\x1b[J"

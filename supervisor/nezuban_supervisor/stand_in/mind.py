@@ -2,7 +2,7 @@
 
 It notes whatever it is told, answers a question from its briefing, and saves when asked.
 `/fail` and `/lie` spoil its later flushes, `/slow N` makes its turns last N seconds, and
-`/tokens N` sets the context size that it reports. `/ask` opens a dialog.
+`/tokens N` sets the context size that it reports. `/ask [COMMAND]` opens a dialog.
 """
 
 import re

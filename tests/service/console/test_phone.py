@@ -82,7 +82,7 @@ def test_flush_shows_its_steps_and_a_message_waits_for_the_new_agent(phone, cons
     console.talk("/slow 4", command=True)
     before = console.status()["pid"]
     phone.goto("/r/main")
-    phone.get_by_text("Flush now").tap()
+    phone.get_by_text("More").tap()
     tap(phone, "Save and restart")
     expect(phone.locator(".steps .now")).to_contain_text("Waiting for its note")
     send(phone, "When does the ferry go?")
@@ -103,9 +103,10 @@ def test_a_dialog_is_answered_with_keys(phone, console):
     phone.get_by_label("Message").fill("/ask")
     phone.get_by_label("as a command").check()
     tap(phone, "Send")
-    expect(phone.get_by_text("May the stand-in go on?")).to_be_in_viewport()
+    expect(phone.locator(".dialog").get_by_text("May the stand-in go on?")).to_be_in_viewport()
     phone.get_by_role("link", name="Home").tap()
     phone.get_by_text("A dialog waits").tap()
+    phone.get_by_text("Screen", exact=True).tap()
     seen = phone.locator("[name=seen]").input_value()
     tap(phone, "Down")
     expect(phone.locator("[name=seen]")).not_to_have_value(seen)
@@ -117,7 +118,7 @@ def test_a_dialog_is_answered_with_keys(phone, console):
 def test_a_key_is_refused_if_the_screen_has_changed(phone, console):
     console.talk("/ask", command=True, then="blocked")
     phone.route("**/live", lambda route: route.abort())
-    phone.goto("/r/main")
+    phone.goto("/r/main?view=screen")
     console.press("Down")
     console.wait_to_see("❯ 2. No")
     tap(phone, "Enter")
@@ -175,8 +176,10 @@ def test_a_device_that_is_revoked_loses_its_open_page(phone, console):
 
 def test_nights_are_paused_and_resumed(phone, console):
     phone.goto("/r/main")
+    phone.get_by_text("More").tap()
     tap(phone, "Pause nights")
     until(lambda: console.status()["paused"])
+    phone.get_by_text("More").tap()
     tap(phone, "Resume nights")
     until(lambda: not console.status()["paused"])
 

@@ -1,4 +1,4 @@
-"""A resident: its conversation and screen, the box that sends, keys, and Flush now."""
+"""A resident: its conversation, dialog and screen, the box that sends, keys, and Flush now."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -7,6 +7,14 @@ from starlette.responses import RedirectResponse, Response
 
 from nezuban.app.panes import NoPaneError, find_pane
 from nezuban.console.area import Area, Link, Part
+from nezuban.console.areas.resident.card import answer, card_of, stop
+from nezuban.console.areas.resident.queue import (
+    edit_message,
+    edit_page,
+    queued,
+    settle_message,
+    why_waiting,
+)
 from nezuban.console.areas.resident.sending import send
 from nezuban.console.areas.resident.terminal import rows_of
 from nezuban.console.refusals import TurnedAwayError
@@ -15,13 +23,13 @@ from nezuban.control.client import DaemonClient
 from nezuban.control.keys import token_of
 from nezuban.errors import RefusedError
 from nezuban.notice_texts import Kind
-from nezuban.state.queue import MessageQueue
-from nezuban_memory.archive.recall import recall
+from nezuban_memory.archive.recall import recall, recent_turns
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.rollover.state import Order
 
 _PAGE = "resident/page.html"
 _ICON = "M4 5h16v11H10l-4 4v-4H4z"
+_STANDING = ("state", "pause", "stop", "doings", "dialog")
 _TURNS = 20
 _TALK_BUDGET = 200_000
 _RESULT_SHOWN = timedelta(minutes=2)
@@ -39,14 +47,26 @@ def _talk(visit: Visit) -> dict[str, object]:
 def _standing(visit: Visit) -> dict[str, object]:
     status = status_of(visit)
     resident = next(each for each in status.residents if each.name == visit.name)
-    record, queued = resident.rollover, []
+    record = resident.rollover
     has_set_aside = any(notice.kind == Kind.SET_ASIDE for notice in resident.notices)
     if record and record.outcome and visit.now - record.steps[-1].at > _RESULT_SHOWN:
         record = None
-    if resident.queued or has_set_aside:
-        with visit.state() as store:
-            queued = MessageQueue(store, visit.name).entries()
-    return {"resident": resident, "record": record, "queued": queued, "up": status.daemon_pid}
+    return {
+        "resident": resident,
+        "record": record,
+        "up": status.daemon_pid,
+        "queued": queued(visit) if resident.queued or has_set_aside else [],
+        "why": why_waiting(resident, daemon_runs=bool(status.daemon_pid)),
+        "failed": _last_said(visit) if resident.state == "error" else None,
+        **card_of(visit, resident),
+    }
+
+
+def _last_said(visit: Visit) -> tuple[str, str]:
+    """The newest turn's id, and what the person said in it."""
+    for turn in recent_turns(visit.folder, 1):
+        return turn.id, "\n\n".join(each.text for each in turn.messages if each.role == "person")
+    return "", ""
 
 
 def _screen(visit: Visit) -> dict[str, object]:
@@ -59,7 +79,7 @@ def _screen(visit: Visit) -> dict[str, object]:
 area.live(
     "/r/{name}/live",
     Part(lambda visit: visit.blocks(_PAGE, "screen", "keys", **_screen(visit)), 0.4),
-    Part(lambda visit: visit.blocks(_PAGE, "state", "pause", "doings", **_standing(visit)), 0.7),
+    Part(lambda visit: visit.blocks(_PAGE, *_STANDING, **_standing(visit)), 0.7),
     Part(lambda visit: visit.blocks(_PAGE, "turns", **_talk(visit)), 0.7),
 )
 
@@ -73,14 +93,21 @@ def page(visit: Visit) -> Response:
 
 
 area.post("/r/{name}/send")(send)
+area.post("/r/{name}/answer")(answer)
+area.post("/r/{name}/stop")(stop)
+area.post("/r/{name}/queue")(settle_message)
+area.get("/r/{name}/queue/edit")(edit_page)
+area.post("/r/{name}/queue/edit")(edit_message)
 
 
-@area.post("/r/{name}/queue")
-def settle_message(visit: Visit) -> Response:
-    daemon = DaemonClient(visit.home)
-    settle = daemon.queue_retry if visit.text("how") == "retry" else daemon.queue_cancel
-    settle(visit.name, visit.number("id", 0))
-    return visit.done()
+@area.post("/r/{name}/retry")
+def retry(visit: Visit) -> Response:
+    """Send the message of a turn that failed once more."""
+    turn, text = _last_said(visit)
+    if not text or turn != visit.text("turn"):
+        raise TurnedAwayError(409, "resident.moved_on")
+    sent = DaemonClient(visit.home).send(visit.name, text, command=False, queue=True)
+    return visit.done(visit.t("resident.was_resent" if sent else "resident.was_queued"))
 
 
 @area.post("/r/{name}/press")

@@ -10,11 +10,12 @@ from rich.segment import Segment
 from rich.text import Text
 
 _CONSOLE = Console(width=10_000)
+_RULE = re.compile(r"[ │╭╰╹]*[─━═▔▁▀▄╌]{20,}[ │╮╯]*")
 _HUES = ("", "red", "green", "yellow", "blue", "magenta", "cyan", "")
 
 
 class Row(NamedTuple):
-    """A `rule` is a drawn line, which a narrow screen clips where it would wrap words."""
+    """A `rule` is a drawn line and nothing else, which a narrow screen clips and does not wrap."""
 
     spans: list[tuple[str, str]]
     rule: bool
@@ -28,7 +29,7 @@ def rows_of(raw: str) -> list[Row]:
         line.rstrip()
         if line.plain or (rows and rows[-1].spans):
             spans = [(_classes(part), part.text) for part in line.render(_CONSOLE) if part.text]
-            rows.append(Row(spans, re.search(r"[─━═▔▁▀▄╌]{20}", line.plain) is not None))
+            rows.append(Row(spans, _RULE.fullmatch(line.plain) is not None))
     return rows[:-1] if rows and not rows[-1].spans else rows
 
 
