@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from nezuban.activity.account import Activity
 from nezuban_memory.masking import mask
@@ -31,9 +32,11 @@ class Dialog(Struct, frozen=True):
 
 
 def dialog_of(run: str, activity: Activity, signals: Signals, menu: Menu) -> Dialog:
+    """A signal may come after its dialog is drawn, so the id takes from one only what it must."""
     ask = ask_shown(menu, signals.asks)
-    moment = ask.at if ask else signals.moved_at
-    return Dialog(token(run, activity.dialogs, signals.prompts, moment, menu.outline), menu, ask)
+    repeats = sum(each.text == ask.text for each in signals.asks) - 1 if ask else 0
+    unseen = ask.text if ask and menu.cut else ""
+    return Dialog(token(run, activity.dialogs, menu.outline, repeats, unseen), menu, ask)
 
 
 def token(*parts: object) -> str:
@@ -48,7 +51,7 @@ def ask_shown(menu: Menu, asks: Sequence[Ask]) -> Ask | None:
         longest = max(reversed(whole), key=lambda ask: len(ask.text))
         if all(squeeze(ask.text) in squeeze(longest.text) for ask in fitting):
             fitting = [ask for ask in fitting if ask.text == longest.text]
-    alike = {(ask.text, ask.edit, ask.content) for ask in fitting}
+    alike = {replace(ask, reason="") for ask in fitting}
     return fitting[-1] if len(alike) == 1 else None
 
 

@@ -104,6 +104,11 @@ def pressed_key(activity: Activity, now: float) -> Activity:
     return replace(activity, keys_at=now)
 
 
+def answered_dialog(activity: Activity) -> Activity:
+    """Whatever stands now is another dialog, though it look the same."""
+    return replace(activity, dialogs=activity.dialogs + 1)
+
+
 # Briefing
 
 

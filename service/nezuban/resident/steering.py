@@ -1,5 +1,8 @@
 """Answers the dialog, or stops the turn, that a person saw from afar, and no other."""
 
+from collections.abc import Callable
+from functools import partial
+
 from nezuban.activity import transitions
 from nezuban.activity.dialogs import Dialog, token
 from nezuban.activity.observing import Look
@@ -61,31 +64,37 @@ def answer(loop: ResidentLoop, identifier: str, given: Answer) -> None:
         raise RefusedError("nothing was answered: that dialog is no longer open.").coded(
             "dialog_gone"
         )
-    menu, chooser = dialog.menu, Chooser(resident.pane, lambda: _menu_of(loop, dialog))
-    free, refusal, follows = _find(menu, Role.FREE), _refusal(loop, menu), False
+    chooser = Chooser(resident.pane, lambda: _menu_of(loop, dialog))
+    steps = (
+        _steps(loop, chooser, dialog.menu, rows, words) if not given.dismiss else [chooser.dismiss]
+    )
     resident.current.apply(transitions.pressed_key, resident.clock())
     try:
-        if given.dismiss:
-            chooser.dismiss()
-        elif any(row.ticked is not None for row in menu.rows) and (rows or words):
-            chooser.tick([row.number for row in rows], words)
-        elif len(rows) == 1 and not words:
-            chooser.choose(rows[0])
-        elif words and not rows and free:
-            chooser.write(free, words)
-        elif words and refusal and rows in ([], [refusal]):
-            loop.dispatcher.prepare(Message(words))
-            chooser.choose(refusal)
-            follows = True
-        else:
-            code = "words_and_choice" if words and rows else "no_answer"
-            raise UsageError("nothing was answered. Give either a choice or words.").coded(code)
+        for step in steps:
+            step()
     except ChoiceError as error:
         raise NezubanError(
             "cannot confirm the answer: the dialog did not respond as expected. Look at the screen."
         ).coded("unanswered") from error
-    if follows:
-        resident.queue.add(Message(words))
+    finally:
+        resident.current.apply(transitions.answered_dialog)
+
+
+def _steps(
+    loop: ResidentLoop, chooser: Chooser, menu: Menu, rows: list[Row], words: str
+) -> list[Callable[[], None]]:
+    free, refusal = _find(menu, Role.FREE), _refusal(loop, menu)
+    if any(row.ticked is not None for row in menu.rows) and (rows or words):
+        return [partial(chooser.tick, [row.number for row in rows], words)]
+    if len(rows) == 1 and not words:
+        return [partial(chooser.choose, rows[0])]
+    if words and not rows and free:
+        return [partial(chooser.write, free, words)]
+    if words and refusal and rows in ([], [refusal]):
+        loop.dispatcher.prepare(message := Message(words))
+        return [partial(chooser.choose, refusal), partial(loop.resident.queue.add, message)]
+    code = "words_and_choice" if words and rows else "no_answer"
+    raise UsageError("nothing was answered. Give either a choice or words.").coded(code)
 
 
 def interrupt(loop: ResidentLoop, turn: str) -> None:

@@ -21,7 +21,6 @@ class Ask(Struct, frozen=True, kw_only=True):
 
     kind: AskKind
     text: str
-    at: float
     reason: str = ""
     edit: tuple[str, str] | None = None  # the old text, and what replaces it
     everywhere: bool = False  # wherever the old text stands

@@ -109,7 +109,7 @@ class StandIn:
     def _submit(self, prompt: str) -> None:
         if prompt.rstrip() == "/clear":
             self._begin("clear")
-        elif prompt.split()[0] == "/ask":
+        elif prompt.split(maxsplit=1)[0] == "/ask":
             self._choice, self._command = 0, prompt.strip().removeprefix("/ask").strip()
             if self._command:
                 asked = {"command": self._command}

@@ -9,6 +9,7 @@ from nezuban_supervisor.screen.menu import Menu, Role, Row
 from nezuban_supervisor.tmux.pane import Pane
 
 _PATIENCE = 5.0  # for one key to show
+_QUICK = 2.5
 _MOST_MOVES = 30
 _TAIL = 20  # of a typed answer, which is what a field that scrolls still shows
 
@@ -33,7 +34,15 @@ class Chooser:
 
     def write(self, row: Row, text: str) -> None:
         self._type_into(row, text)
-        self._close_with("Enter")
+        if self._closes_with("Enter", _QUICK):
+            return
+        # Claude Code 2.0 takes no Enter after a paste until the field has been left. Our words
+        # show that it is still the same dialog.
+        if row.number > 1 and (menu := self._read()) and _shows(menu, text):
+            self._press("Up", shown=lambda menu: _has_left(menu, row))
+            self.choose(row)
+        elif not poll(lambda: self._read() is None, _PATIENCE):
+            raise ChoiceError
 
     def tick(self, wanted: Collection[int], text: str) -> None:
         """Leave the rows with these numbers ticked and no others, and hand them in."""
@@ -78,9 +87,12 @@ class Chooser:
 
     def _close_with(self, key: str) -> None:
         """The key is pressed once: the dialog that then stands may be the next, and look alike."""
-        self._menu()
-        if not self._pane.press(key) or not poll(lambda: self._read() is None, _PATIENCE):
+        if not self._closes_with(key, _PATIENCE):
             raise ChoiceError
+
+    def _closes_with(self, key: str, seconds: float) -> bool:
+        self._menu()
+        return self._pane.press(key) and poll(lambda: self._read() is None, seconds)
 
     def _await(self, shown: Callable[[Menu], bool]) -> None:
         if not poll(lambda: (menu := self._read()) and shown(menu), _PATIENCE):

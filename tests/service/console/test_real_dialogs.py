@@ -13,7 +13,6 @@ pytestmark = pytest.mark.agent
 
 LONG = "\n".join(f"touch made-{number}" for number in range(70))
 COLOURS = [{"label": "赤", "description": "warm"}, {"label": "Blue", "description": "cool"}]
-ANSWER = re.compile("^Answer$")
 OWN_WORDS = "どちらでもなく、緑にして"
 
 
@@ -42,12 +41,12 @@ class Talk:
 
     def tap(self, name):
         with self.page.expect_response("**/answer") as posted:
-            self.card.get_by_role("button", name=name).first.tap()
+            self.card.get_by_role("button", name=re.compile(rf"^{name}\b")).first.tap()
         assert posted.value.ok, posted.value.text()
 
     def write(self, words):
         self.card.get_by_role("textbox").fill(words)
-        self.tap(ANSWER)
+        self.tap("Answer")
 
     def model_hears(self, *texts):
         until(lambda: all(text in given(self.stub.requests()[-1]) for text in texts), texts)
@@ -181,6 +180,7 @@ def test_gemini_cli_is_answered_and_stopped(site, talk_to):
     talk.rests()
 
     talk.say(keyword_tool("run_shell_command", command=LONG))
+    expect(talk.card).to_contain_text("first 44 lines hidden")  # once its layout has settled
     expect(talk.card).to_contain_text("shows only a part")
     talk.tap("Refuse")
     talk.rests()
@@ -190,7 +190,7 @@ def test_gemini_cli_is_answered_and_stopped(site, talk_to):
     asked = [question("どの色？", type="choice", multiSelect=True), named]
     talk.say(keyword_tool("ask_user", questions=asked))
     talk.card.get_by_label("Blue").check()
-    talk.tap(ANSWER)
+    talk.tap("Answer")
     expect(talk.card).to_contain_text("Its name?")
     talk.write(OWN_WORDS)
     talk.tap("Submit")

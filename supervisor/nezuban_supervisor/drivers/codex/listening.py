@@ -65,16 +65,16 @@ def _hear_item(signals: Signals, item: Row, at: float) -> None:
         given = table(parse(str(item.get("arguments"))))
         if item.get("name") == "update_plan":
             signals.held.set_todos(given.get("plan"), "step")
-        signals.asks = with_asks(signals.asks, *_asks_in(given, at))
+        signals.asks = with_asks(signals.asks, *_asks_in(given))
 
 
-def _asks_in(given: Row, at: float) -> list[Ask]:
+def _asks_in(given: Row) -> list[Ask]:
     """A call is recorded before it is approved, and whether or not it needs to be."""
     if isinstance(command := given.get("cmd"), str):
         reason = str(given.get("justification", ""))
-        return [Ask(kind=AskKind.COMMAND, text=command, reason=reason, at=at)]
+        return [Ask(kind=AskKind.COMMAND, text=command, reason=reason)]
     questions = (str(each.get("question", "")) for each in tables(given.get("questions")))
-    return [Ask(kind=AskKind.QUESTION, text=text, at=at) for text in questions]
+    return [Ask(kind=AskKind.QUESTION, text=text) for text in questions]
 
 
 def _hear_event(place: Placement, signals: Signals, event: Row, at: float) -> None:
