@@ -13,6 +13,7 @@ from nezuban_supervisor.screen.rules import RuleSet
 _MARKED = re.compile(r" *[❯›●>](?: +(?=\S)|(?=\d+\.))")
 _NUMBERED = re.compile(r" *(?:[❯›●>↑↓] *)?(?P<number>\d{1,2})\.(?: +|(?=[A-Z]))(?=\S)")
 _FIELD = re.compile(r" +> ")  # a question that has no choices
+_SUBMITS = re.compile(r" *Enter to submit\b")  # a review of the answers, with no list
 _TICK = re.compile(r"\[(?P<state>[ x✔✓])\] +")
 _SIDES = re.compile(r"^( ?(?:[│┃] )*)[│┃](.*?)[ │]*$")
 _BORDER = re.compile(r" *[╭╰]?[─╌▔━]{10,}[╮╯]? *")
@@ -71,10 +72,13 @@ def read_menu(rules: RuleSet, screen: Screen, *, has_box: bool = False) -> Menu:
     scrolls = any(map(_SCROLLS.match, rows))
     rows = [row for row in rows if row.strip() not in {"▲", "▼"}]
     first, last = (len(rows), len(rows)) if has_box else _span(rules, rows)
+    choices = _choices(rules, rows[first:last])
+    if not has_box and not any(map(_MARKED.match, rows)) and _SUBMITS.match("".join(rows[-1:])):
+        first, choices = -1, (Row(label="Submit", marked=True),)
     body = "\n".join(rows[:first]).strip("\n")
     return Menu(
         body=tuple(re.sub(r"\n{3,}", "\n\n", body).split("\n")),
-        rows=_choices(rules, rows[first:last]),
+        rows=choices,
         foot="\n".join(rows[last:]),
         cut=not whole or bool(rules.hidden_lines and rules.hidden_lines.search(body)),
         scrolls=scrolls,

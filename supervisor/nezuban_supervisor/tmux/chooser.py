@@ -36,10 +36,9 @@ class Chooser:
         self._type_into(row, text)
         if self._closes_with("Enter", _QUICK):
             return
-        # Claude Code 2.0 takes no Enter after a paste until the field has been left. Our words
-        # show that it is still the same dialog.
+        # Our words in it show that this is still the same dialog.
         if row.number > 1 and (menu := self._read()) and _shows(menu, text):
-            self._press("Up", shown=lambda menu: _has_left(menu, row))
+            self._leave(row)
             self.choose(row)
         elif not poll(lambda: self._read() is None, _PATIENCE):
             raise ChoiceError
@@ -49,11 +48,22 @@ class Chooser:
         for row in self._menu().rows:
             if row.role is Role.FREE and text:
                 self._type_into(row, text)
+                if not _tick(self._menu()):
+                    self._leave(row)
+                    self._toggle(row)
             elif row.role is not Role.FREE and row.ticked not in {None, row.number in wanted}:
-                self._move_to(row)
-                self._press("Enter", shown=lambda menu, old=row.ticked: _tick(menu) != old)
+                self._toggle(row)
         self._walk("Down", lambda row: row.role is Role.DONE)
         self._close_with("Enter")
+
+    def _toggle(self, row: Row) -> None:
+        self._move_to(row)
+        old = _tick(self._menu())
+        self._press("Enter", shown=lambda menu: _tick(menu) not in {None, old})
+
+    def _leave(self, row: Row) -> None:
+        """Claude Code 2.0 takes no Enter after a paste until the field has been left."""
+        self._press("Up", shown=lambda menu: _has_left(menu, row))
 
     def _type_into(self, row: Row, text: str) -> None:
         self._move_to(row)
