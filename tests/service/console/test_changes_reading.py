@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from nezuban.console.areas.changes import find_top
 from nezuban.console.areas.changes.listing import files_of, read_commits, read_status
 from nezuban.console.areas.changes.patches import (
     LARGEST,
@@ -13,6 +14,8 @@ from nezuban.console.areas.changes.patches import (
     read_new_file,
     readable,
 )
+from nezuban.home import Home
+from nezuban.state.run import Run, RunFile
 from nezuban_supervisor.repository import Git
 from tests.service.console.repositories import Repo
 
@@ -167,6 +170,25 @@ def test_no_program_of_the_repository_runs_and_nothing_is_written(repo, tmp_path
     assert changed(repo, files_of(git, read_commits(git)[0]))["committed", "a"] == ["+one"]
     assert not (tmp_path / "ran").exists()
     assert stamps() == before
+
+
+def test_an_agent_is_followed_into_a_worktree_and_into_no_other_repository(repo, tmp_path):
+    repo.commit("first", {"sub/a": "one\n"})
+    repo.git("worktree", "add", "-q", "../linked")
+    Repo(tmp_path / "foreign")
+    home, run = Home(tmp_path / "home"), Run(marker="m", agent="demo", started_at=0)
+    home.run_of("main").mkdir(parents=True)
+
+    def top_from(folder):
+        run.signals.held.folder = str(tmp_path / folder)
+        RunFile(home.run_of("main") / "run.json").write(run)
+        return find_top(home, "main", repo.top / "sub").name
+
+    assert [top_from(each) for each in ("linked/sub", "foreign", "gone")] == [
+        "linked",
+        "work",
+        "work",
+    ]
 
 
 def test_a_link_is_not_followed(repo, tmp_path):

@@ -90,7 +90,7 @@ def test_lines_are_added_edited_closed_and_carried_again(phone, console):
     folder = console.folder()
     night(folder, "## Rules\n- Never push to main\n## To do\n- Measure the tower", day=0)
     night(folder, "## Decisions\n- 灯台は白く塗る\n## Closed\n- c2: it is 31 m", day=1)
-    from_home(phone, "Lines")
+    from_home(phone, "Carried lines")
     latest = phone.locator(".latest > a")
     expect(latest).to_have_text(
         [re.compile(r"Added\s+灯台"), re.compile(r"Closed.+tower.+31", re.DOTALL)]
@@ -165,7 +165,7 @@ def test_a_routine_is_added_run_paused_and_removed(phone, console):
     phone.get_by_label("Prompt").fill(MARKUP)
     phone.get_by_label("Date and time").fill("2020-01-05T09:00")
     tap(phone, "Add")
-    expect(phone.locator("#toast")).to_contain_text("Date and time (UTC): That time is past")
+    expect(phone.locator("#toast")).to_contain_text("That time is past")
     phone.get_by_label("When").select_option("daily")
     time = f"{datetime.now(UTC) + timedelta(hours=12):%H:%M}"
     phone.get_by_label("Time (UTC)", exact=True).fill(time)
@@ -220,7 +220,7 @@ def test_each_kind_of_timing_is_taken_and_told_in_words(console, fields, shown):
         ({"how": "daily", "time": "", "days": "1"}, "time", "Choose a time"),
         ({"how": "daily", "time": "25:00", "days": "1"}, "time", "Choose a time"),
         ({"how": "every", "count": "0", "unit": "m"}, "count", "above zero"),
-        ({"how": "every", "count": "999999999", "unit": "d"}, "count", "too far off"),
+        ({"how": "every", "count": "999999999", "unit": "d"}, None, "too far off"),
         ({"how": "once", "moment": ""}, "moment", "date and a time"),
         ({"how": "cron", "cron": "0 9 *"}, "cron", "five fields"),
     ],
@@ -232,10 +232,10 @@ def test_a_wrong_timing_is_refused_by_its_field(console, fields, fault, words):
     assert words in refused.json()["error"]
 
 
-def test_a_dialog_on_home_leads_to_talk(phone, console):
+def test_a_dialog_on_home_says_what_it_asks_and_leads_to_talk(phone, console):
     console.talk("/ask", command=True, then="blocked")
     phone.goto("/")
-    phone.get_by_role("link", name="A dialog waits").tap()
+    phone.get_by_role("link", name="May the stand-in go on?").tap()
 
     expect(phone).to_have_url("/r/main")
     console.press("1")

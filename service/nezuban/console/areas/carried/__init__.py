@@ -30,7 +30,7 @@ def _carries(settings: ResidentConfig) -> bool:
 area = Area(
     links=[
         Link("memory", 30, "carried.tab", "/r/{name}/lines", "", _carries),
-        Link("home", 30, "carried.tab", "/r/{name}/lines", _ICON, _carries),
+        Link("home", 30, "carried.title", "/r/{name}/lines", _ICON, _carries),
     ]
 )
 

@@ -22,6 +22,7 @@ from nezuban.console.areas.changes.patches import (
 )
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
+from nezuban.home import Home
 from nezuban.state.run import RunFile
 from nezuban.tmux_host import shared_environment
 from nezuban_supervisor.repository import Git, GitError, other_worktree, top_of
@@ -59,12 +60,11 @@ class _Checkout(NamedTuple):
             return Diff([], "unreadable")
 
 
-def _top(visit: Visit) -> Path | None:
-    """The repository around `dir`, or the linked worktree that the agent has moved into."""
-    folder = visit.config.residents[visit.name].dir
+def find_top(home: Home, name: str, folder: Path | None) -> Path | None:
+    """The repository around a resident's `dir`, or the linked worktree that it has moved into."""
     if folder is None:
         return None
-    run = RunFile(visit.home.run_of(visit.name) / "run.json").read()
+    run = RunFile(home.run_of(name) / "run.json").read()
     moved_to = run.signals.held.folder if run else ""
     return (other_worktree(Path(moved_to), folder) if moved_to else None) or top_of(folder)
 
@@ -74,9 +74,10 @@ def _reading(path: str) -> Callable[[Callable[[Visit, _Checkout], Response]], Ha
 
     def add(handler: Callable[[Visit, _Checkout], Response]) -> Handler:
         def read(visit: Visit) -> Response:
-            if (top := _top(visit)) is None:
+            settings = visit.config.residents[visit.name]
+            if (top := find_top(visit.home, visit.name, settings.dir)) is None:
                 return visit.page("changes/none.html")
-            environment = shared_environment() | visit.config.residents[visit.name].env
+            environment = shared_environment() | settings.env
             try:
                 return handler(visit, _Checkout(top, Git(top, environment)))
             except GitError as error:

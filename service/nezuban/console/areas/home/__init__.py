@@ -25,8 +25,6 @@ def _waiting(visit: Visit, resident: ResidentStatus) -> list[Waiting]:
         for notice in resident.notices
         if notice.kind not in _TOLD_OTHERWISE
     ]
-    if resident.state == "blocked":
-        found.insert(0, Waiting(visit.t("home.dialog"), base))
     if resident.queued:
         found.append(Waiting(visit.t("home.queued", count=resident.queued), base))
     for each in visit.site.areas:

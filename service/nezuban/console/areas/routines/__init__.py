@@ -5,12 +5,10 @@ from starlette.responses import Response
 from nezuban.app.routines import list_routines
 from nezuban.console.area import Area, Link, Part
 from nezuban.console.areas.routines.timings import DAYS, describe, posted_timing
-from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
 from nezuban.control.client import DaemonClient
 from nezuban.control.lock import daemon_pid
 from nezuban.texts import translate
-from nezuban_supervisor.screen.matching import spelling
 
 _PAGE = "routines/page.html"
 _ICON = "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16zM12 8v4l3 2"
@@ -45,40 +43,32 @@ def page(visit: Visit) -> Response:
     return visit.page(_PAGE, live=f"{visit.base}/routines/live", days=DAYS, **_listed(visit))
 
 
-def _number(visit: Visit) -> int:
-    number = visit.number("id")
-    if all(routine.id != number for routine in list_routines(visit.home, visit.folder)):
-        raise TurnedAwayError(404, "routines.gone")
-    return number
-
-
 @area.post("/r/{name}/routines/add")
 def add(visit: Visit) -> Response:
-    if not spelling(text := visit.text("text")):
-        raise TurnedAwayError(400, "routines.no_text", field="text")
-    DaemonClient(visit.home).routine_add(visit.name, posted_timing(visit), text, by_agent=False)
+    at, text = posted_timing(visit), visit.text("text")
+    DaemonClient(visit.home).routine_add(visit.name, at, text, by_agent=False)
     return visit.done(visit.t("routines.was_added"), go=".")
 
 
 @area.post("/r/{name}/routines/run")
 def run_now(visit: Visit) -> Response:
-    DaemonClient(visit.home).routine_run(visit.name, _number(visit))
+    DaemonClient(visit.home).routine_run(visit.name, visit.number("id"))
     return visit.done(visit.t("routines.will_run"), **_drawn(visit))
 
 
 @area.post("/r/{name}/routines/pause")
 def pause(visit: Visit) -> Response:
-    DaemonClient(visit.home).routine_pause(visit.name, _number(visit), paused=True)
+    DaemonClient(visit.home).routine_pause(visit.name, visit.number("id"), paused=True)
     return visit.done(visit.t("routines.was_paused"), **_drawn(visit))
 
 
 @area.post("/r/{name}/routines/unpause")
 def unpause(visit: Visit) -> Response:
-    DaemonClient(visit.home).routine_pause(visit.name, _number(visit), paused=False)
+    DaemonClient(visit.home).routine_pause(visit.name, visit.number("id"), paused=False)
     return visit.done(visit.t("routines.was_unpaused"), **_drawn(visit))
 
 
 @area.post("/r/{name}/routines/remove")
 def remove(visit: Visit) -> Response:
-    DaemonClient(visit.home).routine_remove(visit.name, _number(visit))
+    DaemonClient(visit.home).routine_remove(visit.name, visit.number("id"))
     return visit.done(visit.t("common.deleted"), **_drawn(visit))

@@ -1,7 +1,7 @@
 """Turns the form's fields into a routine's timing, and a timing into the page's words."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.visit import Visit
@@ -9,8 +9,7 @@ from nezuban.errors import UsageError
 from nezuban.timing import START, Timing, parse_timing
 
 DAYS = ("1", "2", "3", "4", "5", "6", "0")  # cron's numbers, from Monday
-UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_FURTHEST = timedelta(99 * 365)
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _WEEKLY = re.compile(r"(\d+) (\d+) \* \* (\*|[0-7](?:-[0-7])?(?:,[0-7](?:-[0-7])?)*)")
 
 
@@ -25,15 +24,10 @@ def posted_timing(visit: Visit) -> str:
         written += visit.text("unit")
     elif how == "once":
         written = written.replace("T", " ")
-    now = visit.now.timestamp()
     try:
-        timing = parse_timing(written, visit.zone, now)
+        return parse_timing(written, visit.zone, visit.now.timestamp()).text
     except UsageError as error:
         raise TurnedAwayError(400, f"routines.bad_{field}", field=field) from error
-    first = timing.first_after(now) or 0
-    if timing.text != START and not now < first < now + _FURTHEST.total_seconds():
-        raise TurnedAwayError(400, "routines.past", field=field, now=visit.views.moment(visit.now))
-    return timing.text
 
 
 def _on_days(time: str, ticked: list[str]) -> str:
@@ -54,8 +48,8 @@ def describe(visit: Visit, at: str) -> str:
         moment = datetime.fromtimestamp(timing.moment, visit.zone)
         return visit.t("routines.at_once", time=visit.views.moment(moment))
     if timing.interval:
-        unit = next((u for u, size in UNITS.items() if timing.interval % size == 0), "s")
-        count = timing.interval / UNITS[unit]
+        unit = next((u for u, size in _UNITS.items() if timing.interval % size == 0), "s")
+        count = timing.interval / _UNITS[unit]
         key = f"routines.each_{unit}" if count == 1 else f"routines.every_{unit}"
         return visit.t(key, count=f"{count:.10g}")
     return visit.t("routines.at_start") if at == START else _weekly(visit, timing)
