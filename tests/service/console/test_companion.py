@@ -266,7 +266,8 @@ def test_the_diary_is_read_by_date_edited_and_deleted(phone, console, model, nam
     tap(phone, "Save")
     expect(phone.locator(".diary")).to_have_text("In my own words.")
     phone.locator("summary", has_text="Edit").tap()
-    tap(phone, "Delete")
+    with phone.expect_event("load"):  # Chromium may hang if it is closed during the reload
+        tap(phone, "Delete")
     expect(phone.locator("#day")).to_contain_text("no entry")
     assert [entry.id for entry in read_diary(console.folder(name))] == ["d2"]
     assert console.device().get(f"/r/{name}/diary?date=soon").status_code == 400
