@@ -48,8 +48,11 @@ class Chooser:
         for row in self._menu().rows:
             if row.role is Role.FREE and text:
                 self._type_into(row, text)
-                if not _tick(self._menu()):
+                # Claude Code 2.0 ticks a paste, but hands in only words that Enter has ticked.
+                if "Enter to select" in self._menu().foot:
                     self._leave(row)
+                    self._toggle(row)
+                if not _tick(self._menu()):
                     self._toggle(row)
             elif row.role is not Role.FREE and row.ticked not in {None, row.number in wanted}:
                 self._toggle(row)

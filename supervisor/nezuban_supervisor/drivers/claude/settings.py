@@ -92,6 +92,7 @@ def settings(place: Placement, theirs: dict[str, Any], *, knows_stop_failure: bo
         ("Stop", "", "note"),
         ("Notification", "", "note"),
         ("PermissionRequest", "", "permit"),
+        ("PermissionRequest", "", "note"),
     ]
     if place.background:
         wanted.append(("UserPromptSubmit", "", "background"))
