@@ -51,7 +51,7 @@ def ask_shown(menu: Menu, asks: Sequence[Ask]) -> Ask | None:
         longest = max(reversed(whole), key=lambda ask: len(ask.text))
         if all(squeeze(ask.text) in squeeze(longest.text) for ask in fitting):
             fitting = [ask for ask in fitting if ask.text == longest.text]
-    alike = {replace(ask, reason="") for ask in fitting}
+    alike = {replace(ask, reason="", at=0) for ask in fitting}
     return fitting[-1] if len(alike) == 1 else None
 
 

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 _KEPT = 20
 
@@ -25,7 +26,8 @@ class Ask(Struct, frozen=True, kw_only=True):
     edit: tuple[str, str] | None = None  # the old text, and what replaces it
     everywhere: bool = False  # wherever the old text stands
     content: str | None = None  # or else all that the file is to hold
+    at: float = 0
 
 
-def with_asks(asks: list[Ask], *new: Ask) -> list[Ask]:
-    return [*asks, *new][-_KEPT:]
+def with_asks(asks: list[Ask], new: list[Ask], at: float) -> list[Ask]:
+    return [*asks, *(replace(ask, at=at) for ask in new)][-_KEPT:]

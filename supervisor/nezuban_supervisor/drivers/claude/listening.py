@@ -45,7 +45,7 @@ _TOKEN_FIELDS = (
 
 def hear_hook(place: Placement, signals: Signals, event: Row, at: float) -> None:
     if event.get("hook_event_name") == "PermissionRequest":  # a subagent's opens a dialog too
-        signals.asks = with_asks(signals.asks, *asks_of(event))
+        signals.asks = with_asks(signals.asks, asks_of(event), at)
     if "agent_id" in event:  # a subagent's, or a hidden helper's
         return
     signals.in_session(str(event.get("session_id", "")), event.get("transcript_path"))

@@ -65,7 +65,7 @@ def _hear_item(signals: Signals, item: Row, at: float) -> None:
         given = table(parse(str(item.get("arguments"))))
         if item.get("name") == "update_plan":
             signals.held.set_todos(given.get("plan"), "step")
-        signals.asks = with_asks(signals.asks, *_asks_in(given))
+        signals.asks = with_asks(signals.asks, _asks_in(given), at)
 
 
 def _asks_in(given: Row) -> list[Ask]:
