@@ -4,6 +4,7 @@ import sqlite3
 
 from nezuban_memory.archive.terms import index_text
 from nezuban_memory.archive.turns import unpack
+from nezuban_memory.controls import without_controls
 from nezuban_memory.database import transaction
 
 _ENTRIES_PER_BATCH = 1000
@@ -23,7 +24,7 @@ def refresh_tools(conn: sqlite3.Connection) -> None:
             )
             conn.executemany(
                 "INSERT INTO tool_index (rowid, words) VALUES (?, ?)",
-                ((entry, index_text(unpack(body))) for entry, body in rows),
+                ((entry, index_text(without_controls(unpack(body)))) for entry, body in rows),
             )
             conn.execute("UPDATE tool_progress SET entry = ?", (end,))
 

@@ -1,5 +1,7 @@
+from contextlib import suppress
+
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.service.console.browsing import IPHONE, ConsoleSite, launch
 from tests.support.site import DEADLINE, until
@@ -51,6 +53,8 @@ def new_page(browser):
 
     yield new_page
     for page in pages:
+        with suppress(Error):  # Chromium can hang if it is closed just as a reload commits
+            page.goto("about:blank")
         page.context.close()
     assert not faults
 
