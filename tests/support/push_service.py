@@ -72,6 +72,7 @@ class Subscriber:
         self.answers = []
         self.tries = []  # each with its `headers`, `claims`, `payload` and `at`
         self.shown = []
+        self.hang_up = threading.Event()  # it ends a silence, still with no answer
 
     @property
     def keys(self):
@@ -102,7 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
         answer = subscriber.answers.pop(0) if subscriber.answers else 201
         subscriber.tries.append(tried)
         if answer == SILENCE:
-            self.rfile.read()  # until the sender gives up
+            subscriber.hang_up.wait()
             return
         status, headers = answer if isinstance(answer, tuple) else (answer, {})
         if status == 201:
@@ -146,6 +147,8 @@ class PushService(ThreadingHTTPServer):
         return subscriber
 
     def __exit__(self, *_):
+        for subscriber in self.subscribers.values():
+            subscriber.hang_up.set()
         self.shutdown()
         self.server_close()
         assert not self.faults

@@ -72,7 +72,7 @@ def test_a_push_is_signed_encrypted_and_leads_to_its_page(site, service):
 
 
 def test_each_device_stands_or_falls_alone_and_none_gets_a_push_twice(site, service):
-    start(site, service, timeout="10s")
+    start(site, service, timeout="90s")
     elsewhere = service.subscribe("")
     answers = {
         "silent": [SILENCE],
@@ -89,13 +89,14 @@ def test_each_device_stands_or_falls_alone_and_none_gets_a_push_twice(site, serv
 
     raise_notice(site)
 
-    until(lambda: len(site.logged("alert sent")) == 4, "four deliveries")
+    until(lambda: len(site.logged("alert sent")) == 3, "the deliveries beside the silent one")
+    phones["silent"].hang_up.set()
+    until(lambda: len(site.logged("alert sent")) == 4, "its second try")
     assert {name: (len(p.tries), len(p.shown)) for name, p in phones.items()} == {
         **dict.fromkeys(("silent", "busy", "moved"), (2, 1)),
         **dict.fromkeys(("gone", "unknown"), (1, 0)),
         "well": (1, 1),
     }
-    assert site.logged("alert sent")[-1]["channel"] == channel(devices["silent"])
     first, second = phones["busy"].tries
     assert second["at"] - first["at"] >= 4
     assert first["payload"] == second["payload"]  # so its tag makes a double replace the first
@@ -155,7 +156,12 @@ def test_only_a_sound_subscription_at_a_known_or_named_service_is_taken(site, se
     for each in (device, paired_again):
         assert each.post("/push/on", data=phone.fields).is_success
     assert site.call("test_alerts") == {channel(paired_again): None}
+    assert len(phone.tries) == 1
+
+    phone.answers = [SILENCE]
+    site.config["alerts"]["timeout"] = "3s"
+    site.write_config()
+    assert "no answer in 3s" in site.call("test_alerts")[channel(paired_again)]
     site.config["alerts"]["push_services"] = []
     site.write_config()
     assert site.call("test_alerts") == {}
-    assert len(phone.tries) == 1
