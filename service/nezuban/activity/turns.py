@@ -1,4 +1,6 @@
-"""Says which turn is running, so that an order to stop it cannot reach another."""
+"""Says which turn is running, so that an order to stop it reaches no other, and why one failed."""
+
+from itertools import takewhile
 
 from nezuban.activity.account import Activity
 from nezuban.activity.dialogs import token
@@ -18,3 +20,16 @@ def running_turn(run: str, activity: Activity, signals: Signals, look: Look, sig
         return ""
     ended = [turn.began_at for turn in activity.history if turn.ended_at is not None]
     return token(run, signals.prompts, ended[-1:])
+
+
+def failure_words(look: Look) -> str:
+    """The row that the rules found, with those that it wraps onto."""
+    rows, first = (
+        [" ".join(row.strip(" │┃").split()) for row in look.text.split("\n")],
+        look.reading.detail,
+    )
+    start = max((at for at, row in enumerate(rows) if first and row == first), default=None)
+    if start is None:
+        return first
+    wrapped = takewhile(lambda row: row and not row.startswith(("─", "✻")), rows[start:])
+    return " ".join(wrapped).lstrip("⎿∷■✕ ")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from nezuban.activity.account import Activity
 from nezuban.activity.dialogs import Dialog
 from nezuban.activity.observing import Look
+from nezuban.activity.turns import failure_words
 from nezuban.alerts.notices import Notice
 from nezuban.config.model import ResidentConfig
 from nezuban.control.status import (
@@ -187,12 +188,12 @@ def describe(snapshot: Snapshot) -> ResidentStatus:
 
 
 def _last_turn(snapshot: Snapshot, activity: Activity) -> LastTurn | None:
-    rollover, reading = snapshot.rollover, snapshot.screen.reading
+    rollover = snapshot.rollover
     if rollover and rollover.phase not in {Phase.WAITING, Phase.DONE}:
         return None
     if snapshot.turn:
         return LastTurn(Turn.RUNNING, snapshot.turn)
     if snapshot.sight.state is State.ERROR:
-        return LastTurn(Turn.API_ERROR, error=mask(reading.detail))
+        return LastTurn(Turn.API_ERROR, error=mask(failure_words(snapshot.screen)))
     last = activity.history[-1] if activity.history else None
     return LastTurn(last.outcome) if last and last.ended_at is not None else None

@@ -43,3 +43,8 @@ def test_a_hit_holds_no_terminal_codes(folder, talk):
     assert without_controls(output) == " zebra is late"
     talk.turn("Run it.", output=output).into(folder)
     assert [hit.text for hit in search(folder, "zebra", tools=True)] == ["zebra is late"]
+
+
+def test_a_word_that_follows_a_colour_code_is_found(folder, talk):
+    talk.turn("Build it.", output="\x1b[31mzebra\x1b[0m").into(folder)
+    assert len(search(folder, "zebra", tools=True)) == 1

@@ -85,6 +85,7 @@ def test_claude_codes_commands_edits_and_questions_are_answered_from_cards(site,
 
     talk.say(f"[[bash {LONG}]]")
     expect(talk.card.locator("pre").first).to_have_text(LONG)
+    expect(talk.card.get_by_role("heading")).to_be_in_viewport()
     expect(talk.page.locator(".terminal")).to_be_hidden()
     talk.tap("Allow")
     until((site.work / "made-69").exists, "the command")
@@ -116,12 +117,12 @@ def test_claude_codes_commands_edits_and_questions_are_answered_from_cards(site,
     talk.tap("Submit answers")
     talk.model_hears(OWN_WORDS, "Blue, 紫も")
 
+    talk.stop("[[hang]] Claude Code 2.1 puts this back in its box.")
+
 
 def test_a_turn_is_stopped_a_queued_message_changed_and_a_failed_one_tried_again(site, talk_to):
     talk = talk_to("claude", "--permission-mode", "default")
     page = talk.page
-    talk.stop("[[hang]] The prompt comes back into the box.")
-
     talk.say("[[slow 200]]")
     talk.say("Never mind this.")
     talk.say("A frist draft.")
@@ -140,7 +141,9 @@ def test_a_turn_is_stopped_a_queued_message_changed_and_a_failed_one_tried_again
 
     talk.stub.script(default="[[http 400]]")
     talk.say("This one fails.")
-    expect(page.locator(".failure")).to_contain_text("too long")
+    expect(page.locator(".failure")).to_contain_text(
+        re.compile(r"failed\s+Prompt is too long.*send a \w")
+    )
     talk.stub.script(default="[[say Now it works.]]")
     page.get_by_role("button", name="Try again").tap()
     expect(page.locator(".reply").last).to_have_text("Now it works.")

@@ -8,7 +8,16 @@ const root = document.documentElement;
 const toEnd = () => scrollTo(0, root.scrollHeight);
 const isNearEnd = () => root.scrollHeight - scrollY - innerHeight < 120;
 const isBlocked = () => Boolean(document.querySelector("#state .is-blocked"));
-let following, wasBlocked;
+const cardId = () => document.querySelector(".dialog [name=card]")?.value;
+let following, wasBlocked, lastCard;
+
+// A card that is taller than the page is read from its top, before its buttons come into view.
+function toNewest() {
+  toEnd();
+  const card = document.querySelector(".dialog");
+  const header = document.querySelector(".top").offsetHeight;
+  if (card?.offsetParent && card.getBoundingClientRect().top < header) card.scrollIntoView();
+}
 
 // One key for one text, across reloads too, so that sending it again is harmless.
 function renewKey() {
@@ -55,9 +64,11 @@ form.addEventListener("taken", ({ detail: sent }) => {
 document.addEventListener("drawing", () => {
   following = isNearEnd();
   wasBlocked = isBlocked();
+  lastCard = cardId();
 });
 document.addEventListener("drawn", () => {
-  if (following || (isBlocked() && !wasBlocked)) toEnd();
+  const isRead = document.querySelector(".answerable")?.offsetParent;
+  if (isRead ? cardId() !== lastCard : following || (isBlocked() && !wasBlocked)) toNewest();
 });
 // The box keeps its focus, and so the keyboard stays up.
 form.querySelector(":scope > button").addEventListener("mousedown", (event) => event.preventDefault());
@@ -66,4 +77,4 @@ document.getElementById("show-screen")?.addEventListener("change", toEnd);
 key.value = stored("key");
 if (!key.value) renewKey();
 fit();
-toEnd();
+toNewest();

@@ -63,9 +63,9 @@ def _standing(visit: Visit) -> dict[str, object]:
 
 
 def _last_said(visit: Visit) -> tuple[str, str]:
-    """The newest turn's id, and what the person said in it."""
+    """The newest turn's id, and the words with which the person began it."""
     for turn in recent_turns(visit.folder, 1):
-        return turn.id, "\n\n".join(each.text for each in turn.messages if each.role == "person")
+        return turn.id, next((each.text for each in turn.messages if each.role == "person"), "")
     return "", ""
 
 

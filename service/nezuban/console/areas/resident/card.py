@@ -36,9 +36,12 @@ def card_of(visit: Visit, resident: ResidentStatus) -> dict[str, object]:
     if card is None:
         return {"card": None}
     ask, rows = card.ask, dedent("\n".join(card.body)).split("\n")
+    asked = ask.text if ask else ""
+    if ask and ask.kind == "edit" and ".." not in asked:
+        asked = asked.removeprefix(f"{resident.dir}/")
     return {
         "card": card,
-        "asked": "\n".join(map(visible, ask.text.expandtabs(4).split("\n"))) if ask else "",
+        "asked": "\n".join(map(visible, asked.expandtabs(4).split("\n"))),
         "change": _change(ask) if ask and ask.kind == "edit" else [],
         "drawn": [(_drawn_kind(row), row) for row in rows],
     }
