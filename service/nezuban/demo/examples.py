@@ -52,6 +52,7 @@ You began the day with an idea: the lighthouse should be painted. Later you sett
 which the ferry leaves. You came back to both after a restart, to see that they were remembered.
 """
 _ROUTINE = "An example that the demo added: what is left to do on the lighthouse?"
+_COMMAND = "order-paint --litres 40"  # the stand-in only asks, and runs nothing
 _DAY = timedelta(1)
 
 
@@ -68,4 +69,4 @@ def add_examples(home: Home, folder: MemoryFolder) -> None:
         commit(conn, Day(chunks, [Note(_DIARY, fiction=True)] * len(chunks), _DIARY.strip()))
     daemon = DaemonClient(home)
     daemon.routine_add(folder.name, "0 7 * * 1-5", _ROUTINE, by_agent=False)
-    daemon.send(folder.name, "/ask", command=True, queue=False)
+    daemon.send(folder.name, f"/ask {_COMMAND}", command=True, queue=False)

@@ -84,7 +84,8 @@ def test_the_demo_opens_the_console_on_its_nights_and_leaves_nothing(site):
         assert all(word in nights for word in ("Saved", "Rescued"))
         assert "added 2 and closed 1" in client.get("/r/demo/lines", timeout=60).text
         assert "No model wrote it" in client.get("/r/demo/diary", timeout=60).text
-        until(lambda: "Needs you" in client.get("/r/demo", timeout=60).text, "the dialog")
+        card = re.compile(r"<pre>order-paint.*>Allow</button>", re.DOTALL)
+        until(lambda: card.search(client.get("/r/demo", timeout=60).text), "the dialog's card")
         demo.send_signal(signal.SIGINT)
         assert demo.wait(60) == 0
         with pytest.raises(httpx.TransportError):
