@@ -9,6 +9,8 @@ import jinja2
 
 from nezuban.console.markdown import coded, markdown
 from nezuban.console.words import load_words
+from nezuban_memory.archive.attachments import is_image, shown_name
+from nezuban_memory.transcripts.attached import attached_names, without_references
 
 _HERE = Path(__file__).parent
 STATIC = _HERE / "static"
@@ -37,7 +39,9 @@ class Views:
             "moment": self.moment,
             "segment": lambda text: quote(text, safe="", errors="replace"),
             "number": "{:,}".format,
+            **{each.__name__: each for each in (attached_names, without_references, shown_name)},
         }
+        jinja.tests["image"] = is_image
         jinja.globals |= {
             "t": self.t,
             "language": language,

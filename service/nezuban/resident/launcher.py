@@ -39,14 +39,14 @@ def check_startable(kit: Kit, place: Placement) -> None:
         raise UsageError(
             f"cannot start {place.name}: its folder {place.folder} does not exist. "
             "Create it, or change `dir` in config.toml."
-        )
+        ).coded("no_folder", folder=str(place.folder))
     program = place.command[0]
     named = str(place.folder / program) if os.sep in program else program
     if shutil.which(named, path=place.environment["PATH"]) is None:
         raise UsageError(
             f'cannot start {place.name}: "{program}" is not on the daemon\'s PATH. '
             "Install it, or give its whole path as `command` in config.toml."
-        )
+        ).coded("no_program", program=program)
     kit.driver.check(place)
 
 

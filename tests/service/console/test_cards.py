@@ -107,3 +107,5 @@ def test_an_edit_of_a_message_that_has_gone_keeps_the_text(phone, console, daemo
 
     expect(phone.locator("#toast")).to_contain_text("no longer waiting")
     expect(phone.get_by_label("Message")).to_have_value("Too late.")
+    phone.reload()
+    expect(phone.locator(".orphan samp")).to_have_text("Too late.")

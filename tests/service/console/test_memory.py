@@ -71,6 +71,13 @@ def test_a_title_stays_while_its_content_does(console, folder):
     assert all(text in answer.json()["html"]["candidates"] for text in ("<h2>Loves", "<dd>Home"))
 
 
+def test_a_title_that_the_page_never_showed_is_not_dropped(console, folder):
+    offer(folder, "Drinks it.", title="Given elsewhere")
+    form = {"id": 1, "content": "Drinks tea.", "_was.content": "Drinks it.", "_was.title": ""}
+    answer = console.device().post(f"/r/{folder.name}/memory/amend", data=form | {"title": ""})
+    assert answer.json()["conflicts"] == {"title": ["Given elsewhere"]}
+
+
 def test_the_second_replacement_says_that_its_target_is_gone(phone, console, folder):
     approve(folder, offer(folder, "Lives in Sapporo.").id, NOW)
     offer(folder, "Lives in Nara.", replaces=1)

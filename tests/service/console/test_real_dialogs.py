@@ -149,6 +149,11 @@ def test_a_turn_is_stopped_a_queued_message_changed_and_a_failed_one_tried_again
     expect(page.locator(".reply").last).to_have_text("Now it works.")
     expect(page.locator(".failure")).to_have_count(0)
 
+    talk.stub.script(default="[[http 400]]")
+    talk.say('Use password = "hunter2hunter2x" there.')
+    page.get_by_role("button", name="Try again").tap()
+    expect(page.locator("#toast")).to_contain_text("held a secret")
+
 
 def test_codex_is_answered_and_stopped(site, talk_to):
     talk = talk_to("codex")

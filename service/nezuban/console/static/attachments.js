@@ -1,6 +1,6 @@
 // The photos and files of the next message. Each is uploaded at once, and the form posts its name.
 
-import { stored, toast } from "./page.js";
+import { request, stored, toast } from "./page.js";
 
 const tray = document.getElementById("tray");
 const pick = document.getElementById("pick");
@@ -41,16 +41,8 @@ function changed() {
   form.dispatchEvent(new Event("edited"));
 }
 
-async function ask(query, options) {
-  let response, answer;
-  try {
-    response = await fetch(`${tray.dataset.url}?${new URLSearchParams(query)}`, options);
-    answer = await response.json();
-  } catch {
-    throw new Error(tray.dataset.failed);
-  }
-  if (!response.ok) throw Object.assign(new Error(answer.error), answer);
-  return answer;
+function ask(query, options) {
+  return request(`${tray.dataset.url}?${new URLSearchParams(query)}`, options, tray.dataset.failed);
 }
 
 async function upload(file) {

@@ -2,7 +2,7 @@
 //
 // A draft holds the value that it was begun from. If the page now has another, both are shown.
 
-import { stored } from "./page.js";
+import { stored, storedNames } from "./page.js";
 
 const FIELDS = "textarea, select, input:not([type=hidden], [type=file], [type=submit])";
 const SECRET = "[data-secret], [type=password], [autocomplete=one-time-code]";
@@ -95,6 +95,7 @@ function keep(field) {
   const key = keyOf(field);
   if (valueOf(field) === storedValue(field)) return forget(key);
   const draft = { value: valueOf(field), was: read(key)?.was ?? storedValue(field) };
+  if (isText(field)) draft.typedOn = location.search; // another query lists other things
   drafts.set(key, draft);
   if (!field.closest(SECRET)) stored(key, JSON.stringify(draft));
 }
@@ -231,15 +232,27 @@ export function rescue(fields) {
   for (const field of gone) {
     const key = keyOf(field);
     if (!read(key) || field.form.ariaBusy === "true" || field.closest(SECRET)) continue;
-    if (fieldsOf(document).some((each) => keyOf(each) === key)) continue;
-    const made = note("orphan", () => forget(key));
-    const text = made.querySelector("samp");
-    text.textContent = field.value;
-    text.id = made.querySelector("[data-copy]").dataset.copy = encodeURIComponent(key);
-    document.getElementById(text.id)?.parentElement.remove();
-    document.querySelector("main").append(made);
-    reveal(made);
+    offer(key, field.value);
   }
+}
+
+// The same after a reload.
+export function rescueStored() {
+  for (const key of storedNames().filter((name) => name.startsWith("draft "))) {
+    const draft = read(key);
+    if (draft?.value && draft.typedOn === location.search) offer(key, draft.value);
+  }
+}
+
+function offer(key, value) {
+  if (fieldsOf(document).some((each) => keyOf(each) === key)) return;
+  const made = note("orphan", () => forget(key));
+  const text = made.querySelector("samp");
+  text.textContent = value;
+  text.id = made.querySelector("[data-copy]").dataset.copy = encodeURIComponent(key);
+  document.getElementById(text.id)?.parentElement.remove();
+  document.querySelector("main").append(made);
+  reveal(made);
 }
 
 document.addEventListener("input", ({ target: field }) => {

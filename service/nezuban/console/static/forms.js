@@ -19,24 +19,16 @@
 //               fields are kept in `stored(name)`, and it gets the event `taken` like any form
 
 import * as drafts from "./drafts.js";
-import { stored, swap, toast } from "./page.js";
+import { request, stored, swap, toast } from "./page.js";
 
 const PATIENCE = 90000;
 const words = document.getElementById("form-notes").dataset;
 const busy = new Set();
 let lastPress = {};
 
-async function post(url, body, headers = {}) {
-  let response, answer;
-  try {
-    const signal = AbortSignal.timeout(PATIENCE);
-    response = await fetch(url, { method: "POST", body, headers, signal });
-    answer = await response.json();
-  } catch {
-    throw new Error(document.body.dataset.failed);
-  }
-  if (!response.ok) throw Object.assign(new Error(answer.error), answer);
-  return answer;
+function post(url, body, headers = {}) {
+  const options = { method: "POST", body, headers, signal: AbortSignal.timeout(PATIENCE) };
+  return request(url, options, document.body.dataset.failed);
 }
 
 function show({ say, go, html }, { reveal }) {
@@ -183,6 +175,7 @@ document.addEventListener(
 );
 
 drafts.restore(document);
+drafts.rescueStored();
 for (const field of document.querySelectorAll("[data-suggest]")) if (field.value) suggest(field);
 try {
   const said = sessionStorage.getItem("toast");

@@ -1,4 +1,4 @@
-// What the other scripts share: toasts, stored text, and putting new HTML into the page.
+// What the other scripts share: toasts, requests, stored text, and putting new HTML into the page.
 
 const SETTLE = 400;
 const drawnAs = new WeakMap();
@@ -15,6 +15,19 @@ export function toast(text, bad = false, detail = "") {
   toastTimer = setTimeout(box.onclick, bad ? 12000 : 2500);
 }
 
+// The console's answer. A refusal is thrown with its fields, and no answer at all with `silence`.
+export async function request(url, options, silence) {
+  let response, answer;
+  try {
+    response = await fetch(url, options);
+    answer = await response.json();
+  } catch {
+    throw new Error(silence);
+  }
+  if (!response.ok) throw Object.assign(new Error(answer.error), answer);
+  return answer;
+}
+
 // Storage may be full or turned off, which must never stop a form.
 export function stored(name, value) {
   const key = `${location.pathname} ${name}`;
@@ -24,6 +37,16 @@ export function stored(name, value) {
     else localStorage.removeItem(key);
   } catch {}
   return value ?? "";
+}
+
+export function storedNames() {
+  const prefix = `${location.pathname} `;
+  try {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix));
+    return keys.map((key) => key.slice(prefix.length));
+  } catch {
+    return [];
+  }
 }
 
 // A child that was drawn the same stays, with its open details, selection and typed text.

@@ -1,6 +1,6 @@
 // The switch for this device's notifications. It is on only if browser and console agree.
 
-import { toast } from "./page.js";
+import { request, toast } from "./page.js";
 
 const card = document.getElementById("push");
 let manager, key;
@@ -12,16 +12,9 @@ function show(state) {
   }
 }
 
-async function ask(path, fields) {
-  let response, answer;
-  try {
-    response = await fetch(path, fields && { method: "POST", body: new URLSearchParams(fields) });
-    answer = await response.json();
-  } catch {
-    throw new Error(document.body.dataset.offline);
-  }
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+function ask(path, fields) {
+  const options = fields && { method: "POST", body: new URLSearchParams(fields) };
+  return request(path, options, document.body.dataset.offline);
 }
 
 function obstacle() {
@@ -74,7 +67,7 @@ async function alone(work) {
     const { say } = await work();
     if (say) toast(say);
   } catch (error) {
-    toast(error.message, true);
+    toast(error.message, true, error.detail);
   }
   await look();
   card.ariaBusy = "false";

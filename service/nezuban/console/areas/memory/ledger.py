@@ -19,6 +19,7 @@ def _changes(visit: Visit, old: Entry) -> tuple[Wording, str]:
     names = fields.changed(visit, {key: now for key, now in stored.items() if key in visit.fields})
     changed = {name: visit.text(name) for name in names}
     if "content" in changed and visit.text("title").strip() in {"", old.own_title}:
+        fields.check_seen(visit, "title", old.own_title)
         changed["title"] = ""
     # A page's post is checked field by field, so that a conflict can be shown and then settled.
     revision = old.revision if "_was.content" in visit.fields else visit.text("revision")

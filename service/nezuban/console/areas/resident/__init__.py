@@ -7,6 +7,7 @@ from starlette.responses import RedirectResponse, Response
 
 from nezuban.app.panes import NoPaneError, find_pane
 from nezuban.console.area import Area, Link, Part
+from nezuban.console.areas.hints import hints_of
 from nezuban.console.areas.resident.card import answer, card_of, stop
 from nezuban.console.areas.resident.queue import (
     edit_message,
@@ -24,6 +25,7 @@ from nezuban.control.keys import token_of
 from nezuban.errors import RefusedError
 from nezuban.notice_texts import Kind
 from nezuban_memory.archive.recall import recall, recent_turns
+from nezuban_memory.masking.values import MASK
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.rollover.state import Order
 
@@ -39,9 +41,8 @@ area = Area(links=[Link("tabs", 10, "resident.tab", "/r/{name}", _ICON, lambda r
 
 def _talk(visit: Visit) -> dict[str, object]:
     before = visit.text("before") or None
-    return {
-        "talk": recall(visit.folder, level="l2", last=_TURNS, before=before, budget=_TALK_BUDGET)
-    }
+    talk = recall(visit.folder, level="l2", last=_TURNS, before=before, budget=_TALK_BUDGET)
+    return {"talk": talk, "hints": hints_of(visit, talk.turns)}
 
 
 def _standing(visit: Visit) -> dict[str, object]:
@@ -106,6 +107,8 @@ def retry(visit: Visit) -> Response:
     turn, text = _last_said(visit)
     if not text or turn != visit.text("turn"):
         raise TurnedAwayError(409, "resident.moved_on")
+    if MASK in text:
+        raise TurnedAwayError(409, "resident.holds_secret")
     sent = DaemonClient(visit.home).send(visit.name, text, command=False, queue=True)
     return visit.done(visit.t("resident.was_resent" if sent else "resident.was_queued"))
 
