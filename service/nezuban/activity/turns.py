@@ -9,6 +9,8 @@ from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.rollover.events import READY, Sight
 from nezuban_supervisor.screen.rules import State
 
+_WAITS_FOR_SUBAGENTS = "background_agent"
+
 
 def running_turn(run: str, activity: Activity, signals: Signals, look: Look, sight: Sight) -> str:
     """An id that holds however the screen changes. Empty unless the agent is at work."""
@@ -18,6 +20,8 @@ def running_turn(run: str, activity: Activity, signals: Signals, look: Look, sig
     hidden = shown is State.DRAFT and signals.status is None
     if sight.state is not State.BUSY or not (at_work or hidden or shown not in READY):
         return ""
+    if look.reading.rule == _WAITS_FOR_SUBAGENTS or not (activity.open_turn or shown is State.BUSY):
+        return ""  # Esc does not reach work in the background
     ended = [turn.began_at for turn in activity.history if turn.ended_at is not None]
     return token(run, signals.prompts, ended[-1:])
 

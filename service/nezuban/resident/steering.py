@@ -13,6 +13,7 @@ from nezuban.resident.delivery import drafts
 from nezuban.resident.loop import ResidentLoop
 from nezuban.state.queue import Message
 from nezuban_memory.files import write_new
+from nezuban_supervisor.drivers.asks import AskKind
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.screen.menu import Menu, Role, Row
 from nezuban_supervisor.screen.rules import State
@@ -23,6 +24,7 @@ from nezuban_supervisor.tmux.pane import plain_text
 _ESCAPES = 3
 _BETWEEN_ESCAPES = 3.0
 _RETURN = 0.5
+_EITHER = "nothing was answered. Give either a choice or words."
 
 
 def card(loop: ResidentLoop) -> Card | None:
@@ -31,7 +33,7 @@ def card(loop: ResidentLoop) -> Card | None:
         return None
     menu = dialog.menu
     is_question = bool(_find(menu, Role.FREE)) and not (
-        dialog.ask and dialog.ask.kind != "question"
+        dialog.ask and dialog.ask.kind is not AskKind.QUESTION
     )
     choices = tuple(
         Choice(
@@ -65,9 +67,11 @@ def answer(loop: ResidentLoop, identifier: str, given: Answer) -> None:
             "dialog_gone"
         )
     chooser = Chooser(resident.pane, lambda: _menu_of(loop, dialog))
-    steps = (
-        _steps(loop, chooser, dialog.menu, rows, words) if not given.dismiss else [chooser.dismiss]
-    )
+    if given.dismiss and words and dialog.ask and dialog.ask.kind is not AskKind.QUESTION:
+        given = Answer(words=words)  # they refuse it too
+    if given.dismiss and words:
+        raise UsageError(_EITHER).coded("words_and_choice")
+    steps = [chooser.dismiss] if given.dismiss else _steps(loop, chooser, dialog.menu, rows, words)
     resident.current.apply(transitions.pressed_key, resident.clock())
     try:
         for step in steps:
@@ -94,7 +98,7 @@ def _steps(
         loop.dispatcher.prepare(message := Message(words))
         return [partial(chooser.choose, refusal), partial(loop.resident.queue.add, message)]
     code = "words_and_choice" if words and rows else "no_answer"
-    raise UsageError("nothing was answered. Give either a choice or words.").coded(code)
+    raise UsageError(_EITHER).coded(code)
 
 
 def interrupt(loop: ResidentLoop, turn: str) -> None:
@@ -113,6 +117,8 @@ def interrupt(loop: ResidentLoop, turn: str) -> None:
     prompts = sum(turn.ended_at is None for turn in resident.current.activity.history)
     for _ in range(_ESCAPES):
         if resident.pane.press("Escape") and poll(lambda: not runs(), _BETWEEN_ESCAPES, every=0.1):
+            if loop.watcher.dialog:  # the turn went on as far as that
+                break
             if prompts == 1:  # others were typed ahead, and are the person's to send again
                 _clear_returned_prompt(loop, before)
             return

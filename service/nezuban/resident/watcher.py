@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nezuban.activity import transitions
-from nezuban.activity.dialogs import Dialog, dialog_of
+from nezuban.activity.dialogs import Dialog, dialog_of, still_asked
 from nezuban.activity.observing import Look, observe, silent_end
 from nezuban.activity.turns import running_turn
 from nezuban.resident import limits
@@ -16,7 +16,7 @@ from nezuban.state.run import Run
 from nezuban_supervisor.drivers.base import MODE
 from nezuban_supervisor.errors import TmuxError, TmuxTimeoutError
 from nezuban_supervisor.polling import poll
-from nezuban_supervisor.rollover.events import READY, Sight
+from nezuban_supervisor.rollover.events import Sight
 from nezuban_supervisor.rollover.judgement import STILL_BEFORE_TYPING
 from nezuban_supervisor.screen.capture import Screen
 from nezuban_supervisor.screen.menu import Menu, read_menu
@@ -40,7 +40,7 @@ class Seen(NamedTuple):
         run, screen, sight = self
         if sight.state is not State.BLOCKED:
             return None
-        return dialog_of(run.marker, run.activity, run.signals, screen.menu or Menu())
+        return dialog_of(run.marker, run.activity, run.signals.asks, screen.menu or Menu())
 
     @property
     def turn(self) -> str:
@@ -131,11 +131,13 @@ class Watcher:
         now = resident.clock()
         run.rewind(now)
         run.activity, sight = observe(run.activity, screen, signals, now, flushing=flushing)
-        if sight.state in READY:
-            signals.asks = []
         if outcome := silent_end(signals, sight.state):
             signals.ended(outcome, at=run.activity.still_since)
-        return Seen(run, screen, replace(sight, briefed=False) if run.owes_plan else sight)
+        seen = Seen(run, screen, replace(sight, briefed=False) if run.owes_plan else sight)
+        if signals.asks and sight.state is not State.UNKNOWN:  # that may be a half-drawn frame
+            shown = self.dialog.ask if self.dialog else None
+            signals.asks = still_asked(signals.asks, shown, seen.dialog, now)
+        return seen
 
     def _undo_small_window(self, run: Run, facts: PaneFacts) -> None:
         """A phone that has left may have left too little room to read the box."""

@@ -18,14 +18,17 @@ class AskKind(StrEnum):
 
 
 class Ask(Struct, frozen=True, kw_only=True):
-    """`text` is the command, the question, the plan, or the path of the file to change."""
+    """`text` is the command, the question, the plan, or the path of each file to change."""
 
     kind: AskKind
     text: str
+    cue: str = ""  # words that its dialog shows, and no other kind does
     reason: str = ""
+    folder: str = ""  # in which a command runs, if the agent has named one
     edit: tuple[str, str] | None = None  # the old text, and what replaces it
     everywhere: bool = False  # wherever the old text stands
     content: str | None = None  # or else all that the file is to hold
+    patch: str = ""  # or else lines that begin with +, - or a space, under headings
     at: float = 0
 
 

@@ -15,7 +15,7 @@ _NUMBERED = re.compile(r" *(?:[❯›●>↑↓] *)?(?P<number>\d{1,2})\.(?: +|(
 _FIELD = re.compile(r" +> ")  # a question that has no choices
 _SUBMITS = re.compile(r" *Enter to submit\b")  # a review of the answers, with no list
 _TICK = re.compile(r"\[(?P<state>[ x✔✓])\] +")
-_SIDES = re.compile(r"^( ?(?:[│┃] )*)[│┃](.*?)[ │]*$")
+_SIDES = re.compile(r"^( {0,2}(?:[│┃] )*)[│┃](.*?)[ │]*$")
 _BORDER = re.compile(r" *[╭╰]?[─╌▔━]{10,}[╮╯]? *")
 _SCROLLS = re.compile(r" *[▲▼]$| *[↑↓] +\d")
 _ASIDE = re.compile(r" {2,}")
@@ -160,13 +160,14 @@ def _choice(rules: RuleSet, row: str, *more: str) -> Row:
     text = row[match.end() :] if match else _bare(row)
     tick = _TICK.match(text)
     label, *aside = _ASIDE.split(text[tick.end() :] if tick else text, maxsplit=1)
+    role = _role(rules, label)
     return Row(
         number=int(match["number"]) if match else 0,
         label=label,
-        note=" ".join(line.strip() for line in (*aside, *more)),
+        note=" ".join(line.strip() for line in (*aside, *more) if not _SCROLLS.match(line)),
         marked=bool(_MARKED.match(row)),
         ticked=tick["state"] != " " if tick else None,
-        role=_role(rules, label),
+        role=Role.OTHER if match and role is Role.DONE else role,  # that row has no number
     )
 
 

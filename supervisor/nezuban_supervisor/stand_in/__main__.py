@@ -138,7 +138,7 @@ class StandIn:
         if self._choice is None:
             rows += ["─" * width, f"> {first}", *(f"  {row}" for row in rest), "─" * width, footer]
         else:
-            command = _wrap(self._command, width - 4) if self._command else []
+            command = _wrap(f"Bash command\n{self._command}", width - 4) if self._command else []
             rows += ["─" * width, *(f"   {row}" for row in command), " May the stand-in go on?"]
             rows += [f" {' ❯'[n == self._choice]} {n + 1}. {c}" for n, c in enumerate(_CHOICES)]
         sys.stdout.write(

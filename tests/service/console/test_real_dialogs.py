@@ -91,8 +91,11 @@ def test_claude_codes_commands_edits_and_questions_are_answered_from_cards(site,
     until((site.work / "made-69").exists, "the command")
     talk.rests()
 
-    talk.say("[[bash touch refused]]")
-    expect(talk.card).to_contain_text("touch refused")
+    quoting = "cat > refused <<END\n$ touch allowed\nEND"
+    talk.say(f"[[bash touch allowed]][[bash {quoting}]]")
+    expect(talk.card.locator("> pre:not(.drawn)")).to_have_text("touch allowed")
+    talk.tap("Allow")
+    expect(talk.card.locator("> pre:not(.drawn)")).to_have_text(quoting)
     talk.tap("Refuse")
     talk.rests()
 
@@ -118,6 +121,16 @@ def test_claude_codes_commands_edits_and_questions_are_answered_from_cards(site,
     talk.model_hears(OWN_WORDS, "Blue, 紫も")
 
     talk.stop("[[hang]] Claude Code 2.1 puts this back in its box.")
+
+
+def test_words_on_a_plan_that_fills_the_screen_reach_the_model(talk_to):
+    talk = talk_to("claude", "--permission-mode", "plan")
+    plan = "".join(f"{number}. Step {number}\n" for number in range(1, 60))
+    written = tool("Write", file_path="{found}", content=plan)
+    talk.say(r'[[find (/[^ "]*/plans/[\w-]+\.md)]]' + written + tool("ExitPlanMode"))
+    expect(talk.card.locator(".prose li")).to_have_count(59)
+    talk.write(words := "Please make it shorter. " * 8 + "Thanks.")
+    talk.model_hears(words)
 
 
 def test_a_turn_is_stopped_a_queued_message_changed_and_a_failed_one_tried_again(site, talk_to):
@@ -164,7 +177,16 @@ def test_codex_is_answered_and_stopped(site, talk_to):
     until((site.work / "made-69").exists, "the command")
     talk.rests()
 
+    outside = "/var/empty/notes.txt"
+    lines = "".join(f"+line {number}\n" for number in range(12))
+    patch = f"*** Begin Patch\n*** Add File: {outside}\n{lines}*** End Patch"
+    talk.say(keyword_tool("exec_command", cmd=f"apply_patch <<'END'\n{patch}\nEND"))
+    expect(talk.card.locator(".diff ins")).to_have_count(12)
+    talk.tap("Refuse")
+    talk.rests()
+
     talk.say("ESCALATE")
+    expect(talk.card.get_by_role("heading")).to_have_text("Run this command?")
     talk.write("ファイルは作らないで")
     talk.model_hears("ファイルは作らないで")
     assert not (site.work / "escalated.txt").exists()

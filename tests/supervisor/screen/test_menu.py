@@ -88,3 +88,11 @@ def test_ticks_and_typed_words_leave_it_the_same_dialog():
 
 def test_a_dialog_whose_top_is_out_of_view_is_cut():
     assert menu_of("claude", Screen("   echo 99\n Do you want to proceed?\n ❯ 1. Yes")).cut
+
+
+def test_a_wrapped_question_loses_its_bar_and_an_option_may_be_called_submit():
+    rows = [RULE, "  │ Which of", "  │ these?", "  ❯ 1. Submit", "    2. Wait", "     ↑ 6 more"]
+    menu = menu_of("claude", Screen("\n".join(rows)))
+
+    assert [row.strip() for row in menu.body] == ["Which of", "these?"]
+    assert [(row.role, row.note) for row in menu.rows] == [(OTHER, "")] * 2

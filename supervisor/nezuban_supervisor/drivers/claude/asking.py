@@ -11,7 +11,7 @@ def asks_of(event: Row) -> list[Ask]:
     match event.get("tool_name"):
         case "Bash":
             command, reason = str(given.get("command", "")), str(given.get("description", ""))
-            return [Ask(kind=AskKind.COMMAND, text=command, reason=reason)]
+            return [Ask(kind=AskKind.COMMAND, text=command, cue="Bash command", reason=reason)]
         case "Edit":
             edit = str(given.get("old_string", "")), str(given.get("new_string", ""))
             everywhere = given.get("replace_all") is True
@@ -19,7 +19,9 @@ def asks_of(event: Row) -> list[Ask]:
         case "Write":
             return [Ask(kind=AskKind.EDIT, text=path, content=str(given.get("content", "")))]
         case "ExitPlanMode" if given.get("plan"):
-            return [Ask(kind=AskKind.PLAN, text=str(given["plan"]))]
+            return [
+                Ask(kind=AskKind.PLAN, text=str(given["plan"]), cue="Would you like to proceed")
+            ]
         case "AskUserQuestion":
             questions = (str(each.get("question", "")) for each in tables(given.get("questions")))
             return [Ask(kind=AskKind.QUESTION, text=text) for text in questions]

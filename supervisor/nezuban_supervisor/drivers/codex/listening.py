@@ -1,7 +1,8 @@
 """Turns the rows of a Codex rollout into signals."""
 
-from nezuban_supervisor.drivers.asks import Ask, AskKind, with_asks
+from nezuban_supervisor.drivers.asks import with_asks
 from nezuban_supervisor.drivers.base import Placement
+from nezuban_supervisor.drivers.codex.asking import asks_of
 from nezuban_supervisor.drivers.rows import Row, parse, table, tables, time_of
 from nezuban_supervisor.drivers.signals import Limit, Signals
 from nezuban_supervisor.rollover.events import Turn
@@ -62,19 +63,9 @@ def _hear_item(signals: Signals, item: Row, at: float) -> None:
         signals.tools = [tool for tool in signals.tools if tool != call]
     elif kind.endswith("_call") and call:
         signals.tools.append(str(call))
-        given = table(parse(str(item.get("arguments"))))
         if item.get("name") == "update_plan":
-            signals.held.set_todos(given.get("plan"), "step")
-        signals.asks = with_asks(signals.asks, _asks_in(given), at)
-
-
-def _asks_in(given: Row) -> list[Ask]:
-    """A call is recorded before it is approved, and whether or not it needs to be."""
-    if isinstance(command := given.get("cmd"), str):
-        reason = str(given.get("justification", ""))
-        return [Ask(kind=AskKind.COMMAND, text=command, reason=reason)]
-    questions = (str(each.get("question", "")) for each in tables(given.get("questions")))
-    return [Ask(kind=AskKind.QUESTION, text=text) for text in questions]
+            signals.held.set_todos(table(parse(str(item.get("arguments")))).get("plan"), "step")
+        signals.asks = with_asks(signals.asks, asks_of(item), at)
 
 
 def _hear_event(place: Placement, signals: Signals, event: Row, at: float) -> None:

@@ -54,12 +54,19 @@ def _drawn_kind(row: str) -> str:
 
 @lru_cache(maxsize=2)  # it is drawn again and again while it waits
 def _change(ask: Ask) -> list[DiffLine]:
+    if ask.patch:
+        return readable([_patch_line(row) for row in ask.patch.split("\n") if row != "@@"])
     old, new = ask.edit or (_present_text(Path(ask.text)), ask.content or "")
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     patch = "\n".join(difflib.unified_diff(before, after, "a", "b", lineterm="")) + "\n"
     lines = parse_patch(patch.encode(errors="replace")).lines if before != after else []
     # An edit's numbers would count from the text that it replaces, and not from the file's top.
     return readable([line._replace(number=None) for line in lines] if ask.edit else lines)
+
+
+def _patch_line(row: str) -> DiffLine:
+    kind = (_DRAWN_KINDS | {" ": "same", "": "same"}).get(row[:1])
+    return DiffLine(kind, row[1:]) if kind else DiffLine("gap", row.lstrip("*@ "))
 
 
 def _present_text(path: Path) -> str:
