@@ -26,6 +26,7 @@ def test_the_commands_from_adding_to_removing(site):
         "next": None,
         "expires": None,
         "last": None,
+        "report": False,
     }
     assert site.status()["next_routine"] == added["routine"]["next"]
     assert site.json("routine", "pause", "#1")["routine"]["state"] == "paused"

@@ -44,12 +44,17 @@ def routine() -> None:
     metavar="WHEN",
     help='07:00, "0 7 * * 1-5", 30m, "2027-01-05 09:00", or start (after each restart).',
 )
+@click.option("--report", is_flag=True, help="Send an alert after each run.")
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 @json_option
-def add(folder: MemoryFolder, at: str, words: tuple[str, ...], *, as_json: bool) -> None:
+def add(
+    folder: MemoryFolder, at: str, words: tuple[str, ...], *, report: bool, as_json: bool
+) -> None:
     """Add a routine. A TEXT of - is read from standard input."""
     text = message_text(" ".join(words))
-    entry = DaemonClient(Home.find()).routine_add(folder.name, at, text, by_agent=not is_person())
+    entry = DaemonClient(Home.find()).routine_add(
+        folder.name, at, text, by_agent=not is_person(), report=report
+    )
     _report("Added", entry, as_json=as_json)
 
 

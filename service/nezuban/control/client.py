@@ -101,8 +101,11 @@ class DaemonClient:
         """Reword a message, unless its text is no longer `was`."""
         call(self.home, "queue_edit", object, name=name, number=number, text=text, was=was)
 
-    def routine_add(self, name: str | None, at: str, text: str, *, by_agent: bool) -> RoutineEntry:
+    def routine_add(
+        self, name: str | None, at: str, text: str, *, by_agent: bool, report: bool = False
+    ) -> RoutineEntry:
         options = {"at": at, "text": text, "by_agent": by_agent}
+        options |= {"report": True} if report else {}  # an older daemon refuses the argument
         return call(self.home, "routine_add", RoutineEntry, name=name, **options)
 
     def routine_remove(self, name: str | None, number: int) -> RoutineEntry:

@@ -159,8 +159,13 @@ class Operations:
     def queue_edit(self, name: str | None, number: int, text: str, was: str) -> None:
         self._ask(name, lambda loop: commands.edit_message(loop, number, text, was))
 
-    def routine_add(self, name: str | None, at: str, text: str, *, by_agent: bool) -> RoutineEntry:
-        return self._ask(name, lambda loop: routine_commands.add(loop, at, text, by_agent=by_agent))
+    def routine_add(
+        self, name: str | None, at: str, text: str, *, by_agent: bool, report: bool = False
+    ) -> RoutineEntry:
+        return self._ask(
+            name,
+            lambda loop: routine_commands.add(loop, at, text, by_agent=by_agent, report=report),
+        )
 
     def routine_remove(self, name: str | None, number: int) -> RoutineEntry:
         return self._ask(name, lambda loop: routine_commands.remove(loop, number))

@@ -183,3 +183,16 @@ def test_an_alert_goes_while_nothing_can_be_written(site, webhook):
     daemon.rlimit(psutil.RLIMIT_FSIZE, limits)
     site.run("reload")
     until(lambda: ("apprise:json", "sent") in states(site), "the late record")
+
+
+def test_only_a_routine_that_asked_to_reports_and_with_its_reply(site, recorder):
+    start(site, {"command": recorder.command, "finished": True, "detail": True})
+    for number, flags in enumerate(([], ["--report"]), 1):
+        added = site.json("routine", "add", "--at", "0 4 1 1 *", *flags, "sweep")["routine"]
+        assert added["report"] is bool(flags)
+        site.run("routine", "run", number)
+
+    [heard] = until(recorder.heard, "the report")
+    assert heard["NEZUBAN_ALERT_KIND"] == "report"
+    assert heard["NEZUBAN_ALERT_TEXT"].startswith("main has finished routine 2.\n\nNoted.")
+    assert site.run("routine", "list").stdout.count("reports") == 1

@@ -38,8 +38,7 @@ def test_two_dialogs_and_the_turns_end_reach_the_phone(site, claude):
 
     heads, details = zip(*(body.split("\n\n") for body in phone.bodies), strict=True)
     assert [head.split()[1:3] for head in heads] == [["needs", "you"]] * 2 + [["has", "finished,"]]
-    assert "touch 一つ目.txt" in details[0]
-    assert "touch second.txt" in details[1]
+    assert details[:2] == ("touch 一つ目.txt", "touch second.txt")
     assert details[2].startswith("二つ作りました。 The key is ")
     assert SECRET not in details[2]
     assert {shown["navigate"] for shown in phone.shown} == {f"{site.url}/r/main"}
