@@ -32,8 +32,11 @@ def own(site):
     return site.open()
 
 
-def private(routes):
-    return [route for route in routes if route[1] != "/pair" and "/static/" not in route[1]]
+@pytest.fixture(params=[0, 1])
+def private(request, routes):
+    """Half at a time, since there are more than strangers may ask for in a minute."""
+    found = [route for route in routes if route[1] != "/pair" and "/static/" not in route[1]]
+    return found[request.param :: 2]
 
 
 def statuses(routes, page, api, **headers):
@@ -44,18 +47,18 @@ def statuses(routes, page, api, **headers):
     }
 
 
-def test_every_route_refuses_a_request_without_a_token(own, routes):
+def test_every_route_refuses_a_request_without_a_token(own, private):
     stranger = own.stranger(Origin=own.url, **{"Tailscale-User-Login": "me"})
-    assert statuses(private(routes), stranger, stranger) == {401}
+    assert statuses(private, stranger, stranger) == {401}
 
 
-def test_every_route_refuses_a_revoked_token(own, routes):
+def test_every_route_refuses_a_revoked_token(own, private):
     page, api = own.device(), own.api(*tokens.SCOPES)
     assert page.get("/").is_success
     assert api.get("/api/v1/status").is_success
     for client in (page, api):
         tokens.revoke(own.home, client.holder.id)
-    assert statuses(private(routes), page, api) == {401}
+    assert statuses(private, page, api) == {401}
 
 
 @pytest.mark.parametrize("origin", ["https://elsewhere.example", "null", "http://127.0.0.1:1"])
