@@ -8,7 +8,10 @@ from playwright.sync_api import expect
 
 from nezuban_memory.carry import editing
 from nezuban_memory.carry.reading import read_carried
+from nezuban_memory.forgetting.forget import forget
+from nezuban_memory.hints.lookup import Context, find_hints
 from tests.memory.carry.notes import night
+from tests.memory.talk import Talk
 from tests.service.console.repositories import Repo
 
 MARKUP = "<img src=x onerror=document.title='run'>"
@@ -171,10 +174,12 @@ def test_a_routine_is_added_run_paused_and_removed(phone, console):
     phone.get_by_label("Time (UTC)", exact=True).fill(time)
     for day in ("Sat", "Sun"):
         phone.locator(".days").get_by_text(day).tap()
+    phone.get_by_label("Send me an alert").check()
     tap(phone, "Add")
 
     card = phone.locator(".routine")
     expect(card.get_by_role("heading")).to_have_text(f"Weekdays at {time}")
+    expect(card).to_contain_text("Alerts after each run")
     assert_only_text(phone)
     expect(phone.get_by_label("Prompt")).to_have_value("")
     tap(card, "Run now")
@@ -210,6 +215,7 @@ def test_each_kind_of_timing_is_taken_and_told_in_words(console, fields, shown):
         assert device.post("/r/main/routines/remove", data=remove).is_success
         assert "removed meanwhile" in device.post("/r/main/routines/run", data=remove).text
     assert f"<h2>{shown}</h2>" in page
+    assert "Alerts after each run" not in page
 
 
 @pytest.mark.parametrize(
@@ -230,6 +236,29 @@ def test_a_wrong_timing_is_refused_by_its_field(console, fields, fault, words):
         refused = device.post("/r/main/routines/add", data={"text": "Look", **fields})
     assert (refused.status_code, refused.json().get("field")) == (400, fault)
     assert words in refused.json()["error"]
+
+
+def test_a_turn_shows_its_hints_with_their_sources_until_they_are_forgotten(phone, console):
+    folder, now = console.folder(), datetime.now(UTC)
+    fact = f"The invoice exporter writes Parquet for the auditors {MARKUP}"
+    question = "Why does the invoice exporter write Parquet?"
+    line = editing.add_line(folder, "decision", fact, now)
+    added = [find_hints(folder, question, Context()).text]
+    talk = Talk(console.root, "hinted", now - timedelta(hours=1)).turn("run the tests")
+    talk.turn(question).row(
+        "attachment", attachment={"type": "hook_additional_context", "content": added}
+    )
+    talk.into(folder)
+    phone.goto("/r/main")
+
+    phone.locator("article", has_text=question).get_by_text("Hints: 1").tap()
+    assert phone.locator(".hints").count() == 1
+    assert_only_text(phone)
+    phone.get_by_role("link", name="The invoice exporter writes").tap()
+    expect(phone.locator(f"#{line.id}").get_by_label("Text")).to_have_value(fact)
+    phone.goto("/r/main")
+    forget(folder, turns=[phone.locator("article", has_text="run the tests").get_attribute("id")])
+    expect(phone.locator(".hints")).to_have_count(0)
 
 
 def test_a_dialog_on_home_says_what_it_asks_and_leads_to_talk(phone, console):

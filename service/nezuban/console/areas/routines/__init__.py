@@ -45,8 +45,8 @@ def page(visit: Visit) -> Response:
 
 @area.post("/r/{name}/routines/add")
 def add(visit: Visit) -> Response:
-    at, text = posted_timing(visit), visit.text("text")
-    DaemonClient(visit.home).routine_add(visit.name, at, text, by_agent=False)
+    at, text, report = posted_timing(visit), visit.text("text"), bool(visit.text("report"))
+    DaemonClient(visit.home).routine_add(visit.name, at, text, by_agent=False, report=report)
     return visit.done(visit.t("routines.was_added"), go=".")
 
 
