@@ -3,6 +3,8 @@
 import math
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from nezuban.activity.account import TurnRecord
 from nezuban.alerts.notices import Occasion
 from nezuban.alerts.watching import was_watched
@@ -39,8 +41,8 @@ def review(resident: Resident, sight: Sight, *, attached: bool) -> None:
     if run.told_until is None or run.told_until > now:  # a first look, or the clock was set back
         run.told_until = now
     for turn, ended_at in _untold(run):
-        newest = run.activity.history[-1]
-        if turn is newest and sight.state in {State.BUSY, State.BLOCKED}:
+        newest = _tasks(run)[-1]
+        if turn == newest and sight.state in {State.BUSY, State.BLOCKED}:
             return  # a hook of the person's own can keep a turn going after its end
         asking = _asking_turn(run, turn)
         sent = _routine_run(resident, asking)
@@ -69,13 +71,29 @@ def due_at(resident: Resident) -> float | None:
 def _untold(run: Run) -> list[tuple[TurnRecord, float]]:
     """A prompt that arrives in mid-turn may end with it. The two are one turn, since the first."""
     ends: dict[float, TurnRecord] = {}
-    for turn in run.activity.history:
+    for turn in _tasks(run):
         ended_at = turn.ended_at or 0
         if ended_at > (run.told_until or math.inf) and (
             ended_at not in ends or ends[ended_at].origin is not Origin.PERSON is turn.origin
         ):
             ends[ended_at] = turn
     return [(turn, ended_at) for ended_at, turn in ends.items()]
+
+
+def _tasks(run: Run) -> list[TurnRecord]:
+    """The turns. One that was handed to a subagent lasts until the agent has heard back from it.
+
+    The agent stays busy meanwhile, so the first turn's end has not been told when the next begins.
+    """
+    tasks: list[TurnRecord] = []
+    for turn in run.activity.history:
+        last = tasks[-1] if tasks else None
+        untold = last and (last.ended_at or 0) > (run.told_until or math.inf)
+        if last and untold and (last.origin, turn.origin) == (Origin.PERSON, Origin.SCHEDULE):
+            tasks[-1] = replace(last, ended_at=turn.ended_at, outcome=turn.outcome)
+        else:
+            tasks.append(turn)
+    return tasks
 
 
 def _asking_turn(run: Run, turn: TurnRecord) -> TurnRecord:

@@ -59,7 +59,7 @@ def test_an_iphones_photo_reaches_claude_codes_model_and_shows_in_the_talk(claud
     expect(bubble).to_have_text("この窯、どう思う？")
     expect(bubble.get_by_alt_text("IMG_0001.jpg")).to_have_js_property("naturalHeight", 640)
     expect(page.locator("#tray li")).to_have_count(0)
-    page.goto("/r/main/detail?id=t1&q=窯")
+    page.goto(f"/r/main/detail?id={page.locator('article').last.get_attribute('id')}&q=窯")
     expect(page.get_by_alt_text("IMG_0001.jpg")).to_be_visible()
     expect(page.locator(".said mark")).to_have_text("窯")
 
@@ -84,7 +84,7 @@ def test_files_outlast_a_reload_the_queue_and_a_rollover(site, new_page):
     site.press("1")
     assert site.ended("manual")["briefed"]
     expect(page.locator("#turns .said img")).to_have_js_property("naturalWidth", 120)
-    assert "image.png" in site.screen()  # of the new agent
+    assert "image.png" in "".join(site.screen().split())  # of the new agent
     with page.expect_download() as download:
         page.locator("#turns .said").get_by_text("b_onclick_x.svg").tap()
     assert download.value.path().read_bytes() == SVG

@@ -404,6 +404,7 @@ WRONG = [
 def test_a_refusal_is_in_the_language_of_the_page_and_points_at_its_field(console, language):
     set_keys(console.home, [], {"language": language})
     with console.device() as device:
+        assert device.post("/personas/edit", data={"name": "hana", "text": "Calm."}).is_success
         for path, field, value, rest in WRONG:
             answer = device.post(path, data={field: value, **rest}).json()
             assert (answer.get("field"), answer.get("detail")) == (field, None), (path, answer)

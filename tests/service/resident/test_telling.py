@@ -301,3 +301,14 @@ def test_each_refusal_of_a_routine_has_words_for_a_japanese_page(daemon):
         with pytest.raises(UsageError) as raised:
             refused()
         assert words in tell(Views("ja"), raised.value).text
+
+
+def test_a_task_that_is_handed_to_a_subagent_is_told_when_all_of_it_has_ended(daemon):
+    daemon.prompted("a task", Origin.PERSON)
+    daemon.wait(1)
+    daemon.answers(Turn.DONE, None)
+    assert daemon.wait(40, State.BUSY) == daemon.works(1, origin=Origin.SCHEDULE) == []
+    assert daemon.wait(turn_ends.SETTLE) == ["finished"]
+
+    daemon.works(40, origin=Origin.SCHEDULE)
+    assert daemon.wait(turn_ends.SETTLE) == ["finished"]
