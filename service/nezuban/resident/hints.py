@@ -13,6 +13,7 @@ from nezuban_memory.distillation.schema import profile_path
 from nezuban_memory.files import read_text
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.hints.lookup import Context, Hints, find_hints, prepare_hints
+from nezuban_memory.transcripts.attached import without_references
 
 _ROOM = 2000
 _REMEMBERED = 500  # hints; an older one is long out of the agent's attention
@@ -58,6 +59,7 @@ def prepare_background(folder: MemoryFolder) -> None:
 def background_for(folder: MemoryFolder, prompt: str, context: Context, *, hints: bool) -> Hints:
     """The preferences that the prompt touches, and hints in the room that they leave."""
     tastes, found = "", Hints("", ())
+    prompt = without_references(prompt)  # a file's path would bring up every other one's turn
     if profile_path(folder).exists():
         with suppress(*EXPECTED):  # a damaged profile must not cost the hints
             tastes = prompt_background(folder, prompt)

@@ -246,3 +246,15 @@ def test_the_changed_words_of_a_line_are_marked(old, new, pieces):
 def test_line_ends_are_hidden_in_a_file_that_has_only_windows_ones():
     lines = [DiffLine("gap", "def f():"), DiffLine("same", "a\r"), DiffLine("added", "b\r")]
     assert [line.text for line in readable(lines)] == ["def f():", "a", "b"]
+
+
+def test_a_repository_around_the_home_shows_none_of_it_nor_what_it_does_not_list(site):
+    repo = Repo(site.root)
+    repo.write("work/notes.md", "notes\n")
+    site.configure(agent="none")
+    device = site.open().device()
+
+    page = device.get("/r/main/changes").text
+    assert ("notes.md" in page, "config.toml" in page) == (True, False)
+    repo.git("config", "status.showUntrackedFiles", "no")
+    assert "notes.md" not in device.get("/r/main/changes").text

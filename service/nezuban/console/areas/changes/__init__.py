@@ -50,6 +50,13 @@ area = Area(
 class _Checkout(NamedTuple):
     top: Path
     git: Git
+    home: Path
+
+    def shown(self, files: list[ChangedFile]) -> list[ChangedFile]:
+        """A repository around nezuban's home would show the addresses and keys in its config."""
+        if not self.home.is_relative_to(self.top):
+            return files
+        return [file for file in files if not (self.top / file.path).is_relative_to(self.home)]
 
     def diff(self, file: ChangedFile) -> Diff:
         if file.command:
@@ -79,7 +86,9 @@ def _reading(path: str) -> Callable[[Callable[[Visit, _Checkout], Response]], Ha
                 return visit.page("changes/none.html")
             environment = shared_environment() | settings.env
             try:
-                return handler(visit, _Checkout(top, Git(top, environment)))
+                return handler(
+                    visit, _Checkout(top, Git(top, environment), visit.home.root.resolve())
+                )
             except GitError as error:
                 raise TurnedAwayError(409, "changes.failed", top=top, why=error.why) from error
 
@@ -90,6 +99,7 @@ def _reading(path: str) -> Callable[[Callable[[Visit, _Checkout], Response]], Ha
 
 def _file_list(visit: Visit, checkout: _Checkout, files: list[ChangedFile]) -> dict[str, object]:
     """One page of the files. The first small ones come with their diffs."""
+    files = checkout.shown(files)
     start = min(visit.number("from", 0), max(len(files) - 1, 0))
     rows: list[tuple[ChangedFile, Diff | None]] = []
     to_open, to_count = _LINES_OPENED, _LINES_COUNTED
@@ -147,7 +157,7 @@ def show_file(visit: Visit, checkout: _Checkout) -> Response:
     else:
         files = listing.read_status(checkout.git)[1]
     key = visit.text("file")
-    if (file := next((each for each in files if each.key == key), None)) is None:
+    if (file := next((each for each in checkout.shown(files) if each.key == key), None)) is None:
         raise TurnedAwayError(404, "changes.no_file")
     whole, start = checkout.diff(file), visit.number("from", 0)
     values = {

@@ -63,7 +63,10 @@ class Commit(Struct, frozen=True):
 
 def read_status(git: Git) -> tuple[Branch, list[ChangedFile]]:
     """A file that was changed again after it was staged is listed in both groups."""
-    options = ("--porcelain=v2", "--branch", "-z", "--untracked-files=all", "--no-renames")
+    # A repository of dotfiles turns these off, or it would list all of a home folder.
+    wanted = git.read("config", "--default=all", "status.showUntrackedFiles").strip().lower()
+    untracked = "no" if wanted in {b"no", b"false"} else "all"
+    options = ("--porcelain=v2", "--branch", "-z", f"--untracked-files={untracked}", "--no-renames")
     headers: dict[str, str] = {}
     paths: dict[Group, list[str]] = {
         "conflicted": [],
