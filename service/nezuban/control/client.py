@@ -105,7 +105,7 @@ class DaemonClient:
         self, name: str | None, at: str, text: str, *, by_agent: bool, report: bool = False
     ) -> RoutineEntry:
         options = {"at": at, "text": text, "by_agent": by_agent}
-        options |= {"report": True} if report else {}  # an older daemon refuses the argument
+        options |= {"report": report} if report else {}  # an older daemon refuses the argument
         return call(self.home, "routine_add", RoutineEntry, name=name, **options)
 
     def routine_remove(self, name: str | None, number: int) -> RoutineEntry:

@@ -15,6 +15,7 @@ from nezuban.state.queue import Message
 from nezuban_memory.files import write_new
 from nezuban_supervisor.drivers.asks import AskKind
 from nezuban_supervisor.polling import poll
+from nezuban_supervisor.rollover.events import Turn
 from nezuban_supervisor.screen.menu import Menu, Role, Row
 from nezuban_supervisor.screen.rules import State
 from nezuban_supervisor.tmux.chooser import ChoiceError, Chooser
@@ -23,7 +24,6 @@ from nezuban_supervisor.tmux.pane import plain_text
 # A vi-like editor takes the first Esc for itself. Two close together would open a menu.
 _ESCAPES = 3
 _BETWEEN_ESCAPES = 3.0
-_RETURN = 0.5
 _EITHER = "nothing was answered. Give either a choice or words."
 
 
@@ -129,16 +129,20 @@ def interrupt(loop: ResidentLoop, turn: str) -> None:
 
 def _clear_returned_prompt(loop: ResidentLoop, before: Look) -> None:
     """Claude Code puts a prompt with no reply yet back in its box, where a phone cannot reach."""
+    resident, watcher = loop.resident, loop.watcher
+    if before.reading.box is None or before.reading.box.text:
+        return
 
-    def returned() -> str:
-        loop.watcher.look()
-        now = loop.watcher.screen
-        untouched = now.keys_at == before.keys_at and now.reading.state is State.DRAFT
-        return now.reading.box.text if untouched and now.reading.box else ""
+    def has_settled() -> bool:
+        """Such a turn's end is in no transcript, so it stays open for a few seconds."""
+        watcher.look()
+        is_open = resident.current.signals.turn is Turn.RUNNING
+        return watcher.reading.state is State.DRAFT or not is_open
 
-    resident, box = loop.resident, before.reading.box
-    if box and not box.text and (text := poll(returned, _RETURN, every=0.1)):
-        write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", ".txt", text)
+    poll(has_settled, _BETWEEN_ESCAPES, every=0.1)
+    box, untouched = watcher.reading.box, watcher.screen.keys_at == before.keys_at
+    if box and untouched and watcher.reading.state is State.DRAFT:
+        write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", ".txt", box.text)
         drafts.lift(resident, own=True)
 
 

@@ -303,7 +303,7 @@ def test_a_wrong_setting_is_explained_and_stays_in_its_field(phone, console):
     phone.goto("/r/main/schedule")
     phone.get_by_label("Quiet time").fill("soon")
     tap(phone, "Save")
-    expect(phone.locator("#toast")).to_contain_text('"soon" is not a length of time')
+    expect(phone.locator("#toast")).to_contain_text("Quiet time: Write a length of time")
     expect(phone.get_by_label("Quiet time")).to_have_value("soon")
     assert console.home.config.read_text() == before
 

@@ -32,6 +32,12 @@ window.said = 0;
 const plainFetch = fetch;
 window.fetch = (url, options) => ((said += url.endsWith("/watching")), plainFetch(url, options));
 """
+# Chromium forgets a notification that is still on its way when the list is asked for.
+COUNTING_SHOWN = """() => {
+  const show = registration.showNotification.bind(registration);
+  self.shown = 0;
+  registration.showNotification = (...given) => show(...given).then(() => (self.shown += 1));
+}"""
 SHOWN = """async () => (await registration.getNotifications())
   .map(({ title, body, data }) => ({ title, body, data }))"""
 TAP = """async (body) => {
@@ -91,7 +97,15 @@ def deliverer(phone, console):
     until(lambda: phone.evaluate("1") and found, "the worker's registration")
     assert found[0]["scopeURL"] == f"{console.url}/"
     target = {"origin": console.url, "registrationId": found[0]["registrationId"]}
-    return lambda data: session.send("ServiceWorker.deliverPushMessage", target | {"data": data})
+    [worker] = phone.context.service_workers
+    worker.evaluate(COUNTING_SHOWN)
+
+    def deliver(data):
+        before = worker.evaluate("shown")
+        session.send("ServiceWorker.deliverPushMessage", target | {"data": data})
+        until(lambda: worker.evaluate("shown") > before, "the notification")
+
+    return deliver
 
 
 def test_one_tap_switches_on_and_a_push_shows_and_opens_its_page(phone, console, subscribers):
@@ -119,6 +133,7 @@ def test_one_tap_switches_on_and_a_push_shows_and_opens_its_page(phone, console,
     expect(phone).to_have_url(f"{console.url}/settings")
 
     console.folder().root.joinpath("prompts.toml").unlink()
+    console.call("reload")
     phone.goto("/devices")
     tap(phone, "Switch off", "Notifications are off.")
     expect_state(phone, "off")
