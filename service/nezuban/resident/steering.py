@@ -12,7 +12,6 @@ from nezuban.resident import commands
 from nezuban.resident.delivery import drafts
 from nezuban.resident.loop import ResidentLoop
 from nezuban.state.queue import Message
-from nezuban_memory.files import write_new
 from nezuban_supervisor.drivers.asks import AskKind
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.events import Turn
@@ -142,7 +141,7 @@ def _clear_returned_prompt(loop: ResidentLoop, before: Look) -> None:
     poll(has_settled, _BETWEEN_ESCAPES, every=0.1)
     box, untouched = watcher.reading.box, watcher.screen.keys_at == before.keys_at
     if box and untouched and watcher.reading.state is State.DRAFT:
-        write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", ".txt", box.text)
+        drafts.keep_copy(resident, box.text)
         drafts.lift(resident, own=True)
 
 

@@ -22,6 +22,11 @@ def held_in(folder: MemoryFolder) -> list[Path]:
     return sorted(folder.drafts.glob(f"*{_HELD}"))
 
 
+def keep_copy(resident: Resident, text: str, suffix: str = ".txt") -> None:
+    """Write what the box held to drafts/. Only a held one is put back."""
+    write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", suffix, text)
+
+
 def hold(resident: Resident, text: str) -> None:
     typed = resident.current.activity.typed
     if text == resident.current.activity.stranded:
@@ -29,7 +34,7 @@ def hold(resident: Resident, text: str) -> None:
     ours = is_ours(typed) or is_automatic(typed) or outline(typed) == outline(text)
     draft = without(text, typed) if ours else text
     if draft.strip() and not any(_holds(read_text(path), draft) for path in held(resident)):
-        write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", _HELD, draft)
+        keep_copy(resident, draft, _HELD)
         resident.log.info("draft kept")
 
 
@@ -64,7 +69,7 @@ def clear_altered_paste(resident: Resident) -> None:
     if box is None or not box.whole or outline(activity.typed) in outline(box.text):
         return
     if resident.pane.look()[0].keys_at == activity.keys_seen:
-        write_new(resident.folder.drafts, f"{resident.now():%Y%m%d-%H%M%S}", ".txt", box.text)
+        keep_copy(resident, box.text)
         typist.clear()
 
 

@@ -36,6 +36,9 @@ class Messenger:
 
     def prepare(self, message: Message) -> str:
         """The text as it will be pasted. Raises if this agent could never take it."""
+        return self._checked_prompt(message).text
+
+    def _checked_prompt(self, message: Message) -> Prompt:
         resident, text = self._resident, plain_text(message.text).strip("\n")
         if not spelling(text):
             raise UsageError("cannot send an empty message. Give the text after the name.").coded(
@@ -51,11 +54,10 @@ class Messenger:
                 f"cannot send several lines to {resident.name}: it might take each for a prompt. "
                 "If it takes a paste whole, set `multiline = true` under [launch] in its rules."
             ).coded("message_lines", name=resident.name)
-        return _prompt(resident, message).text
+        return _prompt(resident, message)
 
     def send(self, message: Message) -> Sent | NotSent:
-        self.prepare(message)
-        return self._type(message, _prompt(self._resident, message))
+        return self._type(message, self._checked_prompt(message))
 
     def deliver_next(self) -> None:
         """Try the oldest waiting message."""

@@ -9,12 +9,10 @@ import msgspec
 from msgspec import Meta, Struct
 from starlette.responses import Response
 
-from nezuban.app import engines
-from nezuban.app.personas import persona_folder
 from nezuban.app.rollovers import exit_status, follow
 from nezuban.console.area import Area, is_companion
 from nezuban.console.areas.attachments import receive
-from nezuban.console.areas.chat import replies
+from nezuban.console.areas.chat import tell_companion
 from nezuban.console.refusals import TurnedAwayError
 from nezuban.console.sending import once, send_once
 from nezuban.console.visit import Visit
@@ -102,17 +100,10 @@ def send(visit: Visit) -> Response:
     home, holder, name, text = visit.home, visit.holder, _name(visit, asked), asked.text
     key = visit.request.headers.get("idempotency-key", "")
     if is_companion(visit.config.residents[name]):
-        sent = once(home, holder, key, (name, text), lambda: _tell_companion(visit, name, text))
+        sent = once(home, holder, key, (name, text), lambda: tell_companion(visit, name, text))
     else:
         sent = send_once(home, holder, key, name=name, text=text, command=False, queue=asked.queue)
     return _json({"sent": sent, "queued": not sent})
-
-
-def _tell_companion(visit: Visit, name: str, text: str) -> bool:
-    """Its reply is written on a thread of its own, and shows in the chat."""
-    folder = persona_folder(visit.home, visit.config, name)
-    replies.begin(engines.companion(visit.config, folder, None), text)
-    return True
 
 
 @area.post("/api/v1/attachments")

@@ -76,10 +76,15 @@ def page(visit: Visit) -> Response:
     )
 
 
-def _say(visit: Visit, text: str) -> bool:
-    folder = persona_folder(visit.home, visit.config, visit.name)
-    replies.begin(engines.companion(visit.config, folder, _chosen(visit)), text)
+def tell_companion(visit: Visit, name: str, text: str, engine: str | None = None) -> bool:
+    """Its reply is written on a thread of its own, and shows in the chat."""
+    folder = persona_folder(visit.home, visit.config, name)
+    replies.begin(engines.companion(visit.config, folder, engine), text)
     return True
+
+
+def _say(visit: Visit, text: str) -> bool:
+    return tell_companion(visit, visit.name, text, _chosen(visit))
 
 
 @area.post("/r/{name}/chat/send")
