@@ -41,12 +41,25 @@ def import_transcripts(
     paths: Sequence[Path],
     now: datetime,
     progress: Callable[[int, int], None] = lambda _done, _total: None,
+    *,
+    skip_bad: bool = False,
 ) -> Imported:
     """Add what is new, and tell `progress` the bytes done and in all.
 
-    A named path that holds no transcript is refused before anything is stored.
+    A named path that holds no transcript is refused before anything is stored. With `skip_bad` it
+    is skipped instead, and all the files are read oldest first.
     """
-    sizes, skipped = _find(paths)
+    sizes: dict[Path, int] = {}
+    skipped: list[str] = []
+    for path in paths:
+        try:
+            sizes |= _in_folder(path, skipped) if path.is_dir() else _checked(path)
+        except BadInputError as error:
+            if not skip_bad:
+                raise
+            skipped.append(str(error))
+    if skip_bad:
+        sizes = _oldest_first(sizes)
     total, done = sum(sizes.values()), 0
 
     def reached(offset: int) -> None:
@@ -68,34 +81,31 @@ def import_transcripts(
     )
 
 
-def _find(paths: Sequence[Path]) -> tuple[dict[Path, int], list[str]]:
-    sizes = {}
-    skipped = []
-    for path in paths:
-        if not path.is_dir():
-            sizes[path.resolve()] = _checked_size(path)
-            continue
-        found = {}
-        for file in sorted(path.rglob("*.[jJ][sS][oO][nN][lL]")):
-            try:
-                found[file.resolve()] = _checked_size(file)
-            except BadInputError as error:
-                skipped.append(str(error))
-        if not found:
-            raise BadInputError(
-                f"cannot import {path}: it holds no .jsonl transcript. "
-                "Name a folder such as ~/.claude/projects."
-            )
-        # Oldest first, so that turns which a fork has copied stay with their own session.
-        sizes |= dict(sorted(found.items(), key=lambda pair: pair[0].stat().st_mtime))
-    return sizes, skipped
+def _in_folder(path: Path, skipped: list[str]) -> dict[Path, int]:
+    found: dict[Path, int] = {}
+    for file in sorted(path.rglob("*.[jJ][sS][oO][nN][lL]")):
+        try:
+            found |= _checked(file)
+        except BadInputError as error:
+            skipped.append(str(error))
+    if not found:
+        raise BadInputError(
+            f"cannot import {path}: it holds no .jsonl transcript. "
+            "Name a folder such as ~/.claude/projects."
+        )
+    return _oldest_first(found)
 
 
-def _checked_size(path: Path) -> int:
+def _oldest_first(sizes: dict[Path, int]) -> dict[Path, int]:
+    """In this order, turns which a fork has copied stay with their own session."""
+    return dict(sorted(sizes.items(), key=lambda pair: pair[0].stat().st_mtime))
+
+
+def _checked(path: Path) -> dict[Path, int]:
     with open_transcript(path) as file:
         if file.read(64).strip() and begin_reading(path, file) is None:
             raise BadInputError(
                 f"cannot import {path}: it is no transcript of Claude Code, Codex, Gemini CLI, "
                 "Cursor or Grok. Name the .jsonl file that the agent wrote."
             )
-    return path.stat().st_size
+    return {path.resolve(): path.stat().st_size}

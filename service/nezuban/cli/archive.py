@@ -1,8 +1,6 @@
 """Commands on the archive as a whole: `stats`, `import`, `export` and `forget`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -22,6 +20,7 @@ from nezuban.cli.common import (
     spell_size,
     when,
 )
+from nezuban.cli.importing import progress_bar, tell_imported
 from nezuban.errors import RefusedError, UsageError
 from nezuban.home import Home
 from nezuban_memory import stats as statistics
@@ -30,7 +29,6 @@ from nezuban_memory.archive.importing import import_transcripts
 from nezuban_memory.archive.scope import EVERYTHING, Scope
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.forgetting.forget import Forgotten
-from nezuban_memory.limits import TRANSCRIPT_LINE
 
 
 @click.command()
@@ -84,35 +82,12 @@ def import_(files: tuple[Path, ...], *, folder: MemoryFolder, as_json: bool) -> 
 
     Only what is new is added, so it is safe to import the same files again.
     """
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         imported = import_transcripts(folder, files, datetime.now(UTC), progress)
     if as_json:
         print_json(imported)
-        return
-    say(f"Added {counted(imported.turns, 'turn')} from {counted(len(imported.files), 'file')}.")
-    for file in imported.files:
-        if file.bad_lines:
-            say(f"! {file.path}: {counted(file.bad_lines, 'bad line')} left out.", colour="yellow")
-        if file.long_lines:
-            why = f"{file.long_lines:,} of them over {TRANSCRIPT_LINE}. {TRANSCRIPT_LINE.advice}"
-            say(why, indent=2, colour="yellow")
-        if file.unfinished:
-            say(f"! {file.path}: its last line is half written. Import it again.", colour="yellow")
-    for reason in imported.skipped:
-        say(f"! {reason}", colour="yellow")
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _done, _total: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Importing", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    else:
+        tell_imported(imported)
 
 
 @click.command()
