@@ -1,13 +1,15 @@
 """Finds a resident's pane straight from tmux, so that it works with the daemon busy or down."""
 
+import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nezuban.errors import NezubanError
 from nezuban.home import Home
 from nezuban.tmux_host import tmux_server
 from nezuban_supervisor.errors import NoServerError
 from nezuban_supervisor.screen.capture import Screen
+from nezuban_supervisor.tmux.habits import Habits, read_habits
 from nezuban_supervisor.tmux.pane import Pane, PaneFacts, list_panes
 from nezuban_supervisor.tmux.server import TmuxServer
 
@@ -37,3 +39,20 @@ def find_pane(home: Home, name: str) -> ResidentPane:
     raise NoPaneError(f"{name} has no pane. Run `nezuban up`, or `nezuban start {name}`.").coded(
         "not_running", name=name
     )
+
+
+def detach_keys(home: Home) -> str:
+    """What leaves an agent running after `nezuban attach` from this terminal: "Ctrl-A d"."""
+    return _habits(home).detach_keys(nested=bool(os.environ.get("TMUX")))
+
+
+def bring_habits(home: Home) -> None:
+    """Give our server the person's tmux keys. Call from the process that becomes the client."""
+    client = os.getpid() if os.environ.get("TMUX") else None
+    _habits(home).apply(tmux_server(home), nested_client=client)
+
+
+def _habits(home: Home) -> Habits:
+    habits = read_habits(os.environ)
+    inside_ours = os.environ.get("TMUX", "").startswith(f"{home.tmux_socket},")
+    return replace(habits, passing=habits.prefix) if inside_ours else habits

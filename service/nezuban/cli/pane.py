@@ -28,10 +28,17 @@ def _find_pane(name: str | None) -> "ResidentPane":
 @click.command()
 @name_argument
 def attach(name: str | None) -> None:
-    """Open a resident's terminal. Ctrl-B d leaves it running."""
+    """Open a resident's terminal. Your tmux prefix and then d leaves it running."""
+    from nezuban.app.panes import bring_habits
+    from nezuban_supervisor.errors import TmuxError
+
     pane = _find_pane(name)
     if not sys.stdin.isatty():
         raise UsageError("cannot attach: this is not a terminal. Use `nezuban screen` to look.")
+    try:
+        bring_habits(Home.find())
+    except TmuxError as error:
+        say(f"Your tmux keys were not applied: {error}", colour="yellow")
     command = pane.attach_command()
     environment = {key: value for key, value in os.environ.items() if key != "TMUX"}
     os.execve(command[0], command, environment)  # noqa: S606

@@ -5,10 +5,11 @@ import unicodedata
 
 _WIDE = "\u2e80-\ua4cf\uf900-\ufaff\uff01-\uff60"
 _OPENING, _CLOSING = "\uff08「『", "、。」』ー\uff09\uff01\uff1f"
+_DETACH_KEYS = r"(?:(?:Ctrl|Alt)-\S+ )+(?:\S )?d\b"
 # What stays on one line: a path, a word, a command, or a Japanese character with its marks.
 _PIECE = re.compile(
     rf" *[{_OPENING}]*"
-    rf"(?:~?/[^ 、。\uff09]+|[{_WIDE}]|(?:`[^`]*`|Ctrl-B d|[^ {_WIDE}])+)"
+    rf"(?:~?/[^ 、。\uff09]+|[{_WIDE}]|(?:`[^`]*`|{_DETACH_KEYS}|[^ {_WIDE}])+)"
     rf"[{_CLOSING}]*"
 )
 

@@ -14,7 +14,8 @@ from nezuban_supervisor.errors import NoServerError, TmuxError, TmuxTimeoutError
 TIMEOUT = 5.0
 WIDTH, HEIGHT = 120, 40
 
-# The user's own tmux.conf is not read: `window-size manual` there would crash the server.
+# The user's own tmux.conf is not loaded: `window-size manual` there would crash the server.
+# habits.py takes their keys from it when they attach.
 CONFIGURATION = f"""\
 set -s exit-empty off
 set -s escape-time 10
