@@ -42,6 +42,18 @@ class Home:
         return self.root / "agents"
 
     @property
+    def residents(self) -> Path:
+        return self.root / "residents"
+
+    @property
+    def projects(self) -> Path:
+        return self.root / "projects"
+
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    @property
     def logs(self) -> Path:
         return self.root / "logs"
 
@@ -79,7 +91,7 @@ class Home:
         return Path(f"/tmp/nezuban-{os.getuid()}-{digest}")  # noqa: S108 - see check_sockets
 
     def memory_of(self, name: str) -> Path:
-        return self.root / "residents" / name
+        return self.residents / name
 
     def run_of(self, name: str) -> Path:
         return self.run / "residents" / name

@@ -94,7 +94,7 @@ def tar_of(files):
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda _: b"text", "no backup"),
         (lambda _: tar_of({"a": b""}), "no backup"),
-        (lambda _: tar_of({"nezuban-backup.json": b'{"format": 2}'}), "Upgrade"),
+        (lambda _: tar_of({"nezuban-backup.json": b'{"format": 3}'}), "Upgrade"),
         (lambda _: tar_of({"nezuban-backup.json": b'{"format": 1}', "../a": b""}), "no file of"),
     ],
 )

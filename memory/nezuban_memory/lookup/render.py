@@ -54,13 +54,22 @@ def render_detail(detail: "Detail") -> str:
 
 
 def render_hits(folder: MemoryFolder, hits: Sequence["Hit"]) -> str:
+    return _listed([("", hit) for hit in hits], folder.command_line("detail", "ID"))
+
+
+def render_hits_of_all(hits: Sequence[tuple[str, "Hit"]]) -> str:
+    """Each hit comes with its resident's name."""
+    return _listed(hits, "nezuban detail -r NAME ID")
+
+
+def _listed(hits: Sequence[tuple[str, "Hit"]], in_full: str) -> str:
     if not hits:
         return "No hits."
     lines = []
-    for hit in hits:
-        head = f"{hit.id} {hit.time:%Y-%m-%d %H:%M} {hit.source} {hit.title}"
-        lines += [head.rstrip(), f"  {hit.text}"]
-    return _plain([*lines, "", f"One hit in full: {folder.command_line('detail', 'ID')}"])
+    for name, hit in hits:
+        head = f"{name} {hit.id} {hit.time:%Y-%m-%d %H:%M} {hit.source} {hit.title}"
+        lines += [head.strip(), f"  {hit.text}"]
+    return _plain([*lines, "", f"One hit in full: {in_full}"])
 
 
 def _plain(lines: list[str]) -> str:

@@ -12,13 +12,15 @@ from typing import Any, TypeVar, cast
 import click
 import msgspec
 
-from nezuban.app.access import choose_memory
+from nezuban.app.access import choose_memory, is_person
+from nezuban.config.load import load_config
 from nezuban.durations import parse_duration
 from nezuban.home import Home
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.limits import MESSAGE
 
 F = TypeVar("F", bound=Callable[..., object])
+_ALL = "nezuban.all"
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 name_argument = click.argument("name", required=False)
@@ -41,16 +43,44 @@ def duration(_context: click.Context, _option: click.Parameter, text: str | None
         raise click.BadParameter(str(error)) from error
 
 
-def _memory_option(*, new: bool) -> Callable[[F], F]:
+def resident_option(
+    parameter: str, choose: Callable[[click.Context, tuple[str, ...]], object] | None = None
+) -> Callable[[F], F]:
+    """Adds -r, and passes the names that it was given, or what `choose` makes of them."""
     return click.option(
         "-r",
         "--resident",
-        "folder",
+        parameter,
         metavar="NAME",
         multiple=True,  # else a second -r would silently replace the first
-        callback=lambda _context, _option, names: choose_memory(Home.find(), names, new=new),
+        callback=lambda context, _option, names: choose(context, names) if choose else names,
         help="A resident, or the path of a hooked project.",
     )
+
+
+def _memory_option(*, new: bool) -> Callable[[F], F]:
+    return resident_option("folder", lambda _, names: choose_memory(Home.find(), names, new=new))
+
+
+def memory_or_all_option(what: str) -> Callable[[F], F]:
+    """Adds -r and --all, whose help is `what`. With --all, `folder` is None."""
+
+    def choose(context: click.Context, names: tuple[str, ...]) -> MemoryFolder | None:
+        if not context.meta[_ALL]:
+            return choose_memory(Home.find(), names)
+        if names and is_person():  # a resident is refused by the operation, with the reason
+            raise click.UsageError("cannot use --all with -r. Give one of them.", context)
+        return None
+
+    everyone = click.option(
+        "--all",
+        is_flag=True,
+        is_eager=True,  # -r needs it
+        expose_value=False,
+        callback=lambda context, _option, given: context.meta.update({_ALL: given}),
+        help=what,
+    )
+    return lambda command: resident_option("folder", choose)(everyone(command))
 
 
 def memory_option(command: F) -> F:
@@ -70,11 +100,12 @@ def scope_options(command: F) -> F:
     @click.option("--since", metavar="TIME", help="From: 2026-07-16, 14:30, yesterday, 3h.")
     @click.option("--until", metavar="TIME", help="Up to and including that day or minute.")
     @functools.wraps(command)
-    def scoped(folder: MemoryFolder, **given: Any) -> object:  # noqa: ANN401
+    def scoped(folder: MemoryFolder | None, **given: Any) -> object:  # noqa: ANN401
         from nezuban_memory.archive.scope import parse_scope
 
         limits = {key: given.pop(key) for key in ("session", "since", "until")}
-        scope = parse_scope(folder.zone, datetime.now(UTC), **limits)
+        zone = (folder or load_config(Home.find(), thorough=False)).zone
+        scope = parse_scope(zone, datetime.now(UTC), **limits)
         return command(folder=folder, scope=scope, **given)
 
     return cast("F", scoped)

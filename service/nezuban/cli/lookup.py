@@ -1,15 +1,32 @@
 """Commands that read memory back: `search`, `recall` and `detail`."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import click
 
-from nezuban.cli.common import json_option, laid_out, memory_option, print_json, scope_options
+from nezuban.cli.common import (
+    json_option,
+    laid_out,
+    memory_option,
+    memory_or_all_option,
+    print_json,
+    scope_options,
+)
+from nezuban.home import Home
 from nezuban_memory.archive import recall as recalling
 from nezuban_memory.archive.scope import Scope
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.lookup.render import render_detail, render_hits, render_recall
+from nezuban_memory.lookup.render import (
+    render_detail,
+    render_hits,
+    render_hits_of_all,
+    render_recall,
+)
+
+if TYPE_CHECKING:  # `recall` and `detail` do without it
+    from nezuban_memory.lookup.search import Hit
 
 _budget_option = click.option(
     "--budget",
@@ -30,7 +47,7 @@ def _say_lines(text: str) -> None:
 
 @click.command()
 @click.argument("query", nargs=-1, required=True)
-@memory_option
+@memory_or_all_option("Search every resident. Not from inside one.")
 @scope_options
 @click.option("--limit", type=click.IntRange(1, 10**6), default=10, help="How many. Default: 10.")
 @click.option(
@@ -44,27 +61,51 @@ def _say_lines(text: str) -> None:
 def search(  # noqa: PLR0913 - one argument for each option
     query: tuple[str, ...],
     *,
-    folder: MemoryFolder,
+    folder: MemoryFolder | None,
     scope: Scope,
     limit: int,
     only: Literal["strata", "carried", "ledger", "diary", "archive"] | None,
     candidates: bool,
     tools: bool,
     as_json: bool,
-) -> None:
+) -> int:
     """Search strata, carried lines, the ledger and turns, best first.
 
     The query is plain text. Put -- before one that starts with a hyphen.
     """
     from nezuban_memory.lookup import search as searching
 
-    hits = searching.search(
-        folder, " ".join(query), scope, limit=limit, only=only, tools=tools, candidates=candidates
-    )
+    def find(memory: MemoryFolder) -> list[searching.Hit]:
+        return searching.search(
+            memory,
+            " ".join(query),
+            scope,
+            limit=limit,
+            only=only,
+            tools=tools,
+            candidates=candidates,
+        )
+
+    if folder is None:
+        return _search_all(find, limit, as_json=as_json)
     if as_json:
-        print_json({"hits": hits})
+        print_json({"hits": find(folder)})
     else:
-        _say_lines(render_hits(folder, hits))
+        _say_lines(render_hits(folder, find(folder)))
+    return 0
+
+
+def _search_all(find: Callable[[MemoryFolder], list["Hit"]], limit: int, *, as_json: bool) -> int:
+    from nezuban.app.searching import search_all
+
+    found = search_all(Home.find(), find, limit)
+    if as_json:
+        print_json(found)
+    else:
+        _say_lines(render_hits_of_all([(hit.resident, hit) for hit in found.hits]))
+    for name, why in found.skipped.items():
+        click.echo(f"nezuban: {name} was not searched: {why}", err=True)
+    return 1 if found.skipped else 0
 
 
 @click.command()

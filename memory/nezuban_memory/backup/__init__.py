@@ -5,19 +5,15 @@ respects other connections.
 """
 
 import filecmp
-import io
-import json
 import os
 import shutil
 import sqlite3
 import sys
-import tarfile
 import tempfile
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
@@ -25,18 +21,31 @@ import msgspec
 from nezuban_memory.archive.erasures import add_erasures, read_erasures
 from nezuban_memory.archive.old_erasures import keep_erasures
 from nezuban_memory.archive.schema import MIGRATIONS, open_archive
+from nezuban_memory.backup.tarball import (
+    ONE_MEMORY,
+    WHOLE_HOME,
+    Manifest,
+    Writer,
+    new_target,
+    read_manifest,
+    unpack,
+    writing,
+)
 from nezuban_memory.briefing.next_start import is_superseded
 from nezuban_memory.carry.numbering import last_number, raise_last_number
-from nezuban_memory.database import CorruptDatabaseError, explained, open_database
+from nezuban_memory.database import (
+    CorruptDatabaseError,
+    NewerDatabaseError,
+    explained,
+    open_database,
+)
 from nezuban_memory.distillation.schema import MIGRATIONS as PROFILE_MIGRATIONS
 from nezuban_memory.distillation.schema import profile_path
 from nezuban_memory.errors import BadInputError, MemoryFaultError
-from nezuban_memory.files import make_folder, numbered_names, staged, sync
+from nezuban_memory.files import staged, sync
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.strata.files import stratum_files
 
-_MANIFEST = "nezuban-backup.json"
-_FORMAT = 1
 _OWN_BACKUPS = "backups"
 _HELD_DRAFT = ".held.txt"  # it is renamed to .txt once it is back in the box
 _PASSING = (".db-wal", ".db-shm", ".db-journal")
@@ -58,32 +67,29 @@ class Restored(msgspec.Struct, frozen=True):
     previous: str | None
 
 
-def backup(folder: MemoryFolder, target: Path | None, now: datetime) -> Backup:
+def backup(
+    folder: MemoryFolder, target: Path | None, now: datetime, manifest: Manifest | None = None
+) -> Backup:
     """Write a new file: `target`, or a dated one in that folder (default: its own backups/)."""
     if not (folder.root.is_dir() or folder.outside_strata):
         raise BadInputError(f"cannot back up {folder.root}: it does not exist. Check the name.")
     if target is None or target.is_dir():
-        stem = f"{folder.name}-{now.astimezone(folder.zone):%Y%m%d-%H%M%S}"
-        names = numbered_names(target or folder.root / _OWN_BACKUPS, stem, ".tar.gz")
-        target = next(name for name in names if not name.exists())
-    if target.exists():
-        raise BadInputError(f"cannot back up to {target}: it exists. Choose another name.")
+        place = target or folder.root / _OWN_BACKUPS
+        target = new_target(place, folder.name, now.astimezone(folder.zone))
+    with writing(target, manifest or Manifest(ONE_MEMORY, folder.name)) as writer:
+        damaged = add_memory(writer, folder)
+    register(folder, [target])
+    return Backup(str(target.absolute()), len(writer.names), target.stat().st_size, tuple(damaged))
+
+
+def add_memory(writer: Writer, folder: MemoryFolder, prefix: str = "") -> list[str]:
+    """Add the folder's files. Returns the databases that could only be copied as bytes."""
     damaged = []
-    count = 0
-    with staged(target) as temporary:
-        with tarfile.open(temporary, "w:gz", compresslevel=3) as tar:
-            manifest = json.dumps({"format": _FORMAT, "resident": folder.name}).encode()
-            member = tarfile.TarInfo(_MANIFEST)
-            member.size = len(manifest)
-            tar.addfile(member, io.BytesIO(manifest))
-            for count, (path, name) in enumerate(_members(folder), 1):  # noqa: B007 - read afterwards
-                if not (_is_database(folder, path) and _add_database(tar, path, name, target)):
-                    _add(tar, path, name)
-                    damaged += [name] * _is_database(folder, path)
-        sync(temporary)
-        temporary.replace(target)
-    _register(folder, [target])
-    return Backup(str(target.absolute()), count, target.stat().st_size, tuple(damaged))
+    for path, name in _members(folder):
+        if not (_is_database(folder, path) and _add_database(writer, path, prefix + name)):
+            writer.add_file(path, prefix + name)
+            damaged += [prefix + name] * _is_database(folder, path)
+    return damaged
 
 
 def restore(folder: MemoryFolder, source: Path, now: datetime) -> Restored:
@@ -91,39 +97,62 @@ def restore(folder: MemoryFolder, source: Path, now: datetime) -> Restored:
 
     The whole backup is checked before the folder is touched.
     """
+    if read_manifest(source).format == WHOLE_HOME:
+        raise BadInputError(
+            f"cannot restore {source} into {folder.name}: it holds a whole home. Leave out -r."
+        )
+    with unpacked(source, near=folder.root.parent) as scratch:
+        check_memory(scratch, source)
+        return put_memory(folder, scratch, source, now)
+
+
+@contextmanager
+def unpacked(source: Path, near: Path) -> Iterator[Path]:
+    """A backup's files, in a folder that lasts for the block, on the same disk as `near`."""
+    place = next(path for path in (near, *near.parents) if path.is_dir())
     try:
-        make_folder(folder.root.parent)
-        with tempfile.TemporaryDirectory(dir=folder.root.parent, prefix=".restore-") as scratch:
-            names = _unpack(source, Path(scratch))
-            if (archive := Path(scratch, folder.archive.name)).exists():
-                _check_database(archive, MIGRATIONS, source)
-            if (profile := Path(scratch, profile_path(folder).name)).exists():
-                _check_database(profile, PROFILE_MIGRATIONS, source)
-            previous = backup(folder, None, now) if any(_members(folder)) else None
-            known = [source, *_registered(folder), *([Path(previous.path)] if previous else [])]
-            folder.create()
-            given = last_number(folder)
-            names = [name for name in names if not _is_spent(folder, name, Path(scratch, name))]
-            _merge_erasures(folder, Path(scratch))
-            for name in (name for name in names if name != folder.erasures.name):
-                sound = not (previous and name in previous.damaged)
-                _put(folder, Path(scratch, name), _home_of(folder, name), sound=sound)
-            raise_last_number(folder, given)
+        with tempfile.TemporaryDirectory(dir=place, prefix=".restore-") as scratch:
+            unpack(source, Path(scratch))
+            yield Path(scratch)
     except OSError as error:
         raise MemoryFaultError(
             f"cannot restore {source}: {error}. Check the permissions and the free disk space, "
             "and restore again."
         ) from error
-    _register(folder, known, last_turn=sys.maxsize)  # the ids of later turns are now given out anew
+
+
+def check_memory(copy: Path, source: Path) -> None:
+    """Raise if a database of the memory that is unpacked at `copy` is damaged, or too new."""
+    folder = MemoryFolder(copy, copy.name, zone=UTC)
+    databases = {folder.archive: MIGRATIONS, profile_path(folder): PROFILE_MIGRATIONS}
+    for path, migrations in databases.items():
+        if path.exists():
+            _check_database(path, migrations, source)
+
+
+def put_memory(folder: MemoryFolder, copy: Path, source: Path, now: datetime) -> Restored:
+    """Back up the folder, and put into it the memory that is unpacked at `copy`."""
+    previous = backup(folder, None, now) if any(_members(folder)) else None
+    known = [source, *_registered(folder), *([Path(previous.path)] if previous else [])]
+    folder.create()
+    given = last_number(folder)
+    names = [name for _, name in _members(MemoryFolder(copy, folder.name, zone=UTC))]
+    names = [name for name in names if not _is_spent(folder, name, copy / name)]
+    _merge_erasures(folder, copy)
+    for name in (name for name in names if name != folder.erasures.name):
+        sound = not (previous and name in previous.damaged)
+        _put(folder, copy / name, _home_of(folder, name), sound=sound)
+    raise_last_number(folder, given)
+    register(folder, known, last_turn=sys.maxsize)  # the ids of later turns are now given out anew
     return Restored(len(names), previous.path if previous else None)
 
 
-def _merge_erasures(folder: MemoryFolder, unpacked: Path) -> None:
+def _merge_erasures(folder: MemoryFolder, copy: Path) -> None:
     """What was forgotten since the backup must not be read from the transcripts again."""
     with suppress(MemoryFaultError):  # a restore is how a damaged archive is repaired
         keep_erasures(folder)
     with suppress(MemoryFaultError):  # the restored archive knows these too
-        add_erasures(folder, read_erasures(replace(folder, root=unpacked)).each)
+        add_erasures(folder, read_erasures(replace(folder, root=copy)).each)
 
 
 def _is_spent(folder: MemoryFolder, name: str, copy: Path) -> bool:
@@ -175,21 +204,13 @@ def _is_database(folder: MemoryFolder, path: Path) -> bool:
     return path.suffix == ".db" and path.parent == folder.root
 
 
-def _add(tar: tarfile.TarFile, path: Path, name: str) -> None:
-    with suppress(FileNotFoundError), path.open("rb") as file:
-        status = os.fstat(file.fileno())
-        member = tarfile.TarInfo(name)
-        member.size, member.mtime, member.mode = status.st_size, status.st_mtime, 0o600
-        tar.addfile(member, file)
-
-
-def _add_database(tar: tarfile.TarFile, path: Path, name: str, beside: Path) -> bool:
-    with staged(beside) as copy:
+def _add_database(writer: Writer, path: Path, name: str) -> bool:
+    with staged(writer.target) as copy:
         try:
             _copy_database(path, copy)
         except CorruptDatabaseError:
             return False
-        _add(tar, copy, name)
+        writer.add_file(copy, name)
     return True
 
 
@@ -202,55 +223,16 @@ def _copy_database(source: Path, target: Path) -> None:
         reader.backup(writer)
 
 
-def _unpack(source: Path, into: Path) -> list[str]:
-    names = []
-    try:
-        with tarfile.open(source, "r:gz") as tar:
-            _check_manifest(tar, source)
-            for member in tar:
-                path = into / member.name
-                if member.isdir() or member.name == _MANIFEST:
-                    continue
-                file = tar.extractfile(member) if member.isfile() else None
-                if file is None or not path.resolve().is_relative_to(into.resolve()):
-                    raise BadInputError(
-                        f'cannot restore {source}: "{member.name}" is no file of a resident\'s '
-                        "folder. Use a backup as nezuban wrote it."
-                    )
-                make_folder(path.parent)
-                path.touch(mode=0o600)
-                with path.open("wb") as copy:
-                    shutil.copyfileobj(file, copy)
-                os.utime(path, (member.mtime, member.mtime))
-                names.append(os.path.relpath(path, into))
-            while tar.fileobj and tar.fileobj.read(1 << 16):  # gzip checks its sum at the end
-                pass
-    except (OSError, EOFError, tarfile.TarError, zlib.error) as error:
-        why = getattr(error, "strerror", None) or f"it is damaged, or no backup ({error})"
-        raise BadInputError(
-            f"cannot restore {source}: {why}. Name a whole file that `backup` wrote."
-        ) from error
-    return names
-
-
-def _check_manifest(tar: tarfile.TarFile, source: Path) -> None:
-    member = tar.next()
-    file = tar.extractfile(member) if member and member.name == _MANIFEST else None
-    version = None
-    with suppress(ValueError, LookupError, TypeError):
-        version = int(json.load(file)["format"]) if file else None
-    if version is None:
-        raise tarfile.TarError(f"it has no {_MANIFEST}")
-    if version > _FORMAT:
-        raise BadInputError(f"cannot restore {source}: a newer nezuban wrote it. Upgrade nezuban.")
-
-
 def _check_database(path: Path, migrations: Sequence[str], source: Path) -> None:
     try:
         with explained(path), closing(open_database(path, migrations)) as conn:
             sound = conn.execute("PRAGMA quick_check").fetchone()[0] == "ok"
     except CorruptDatabaseError:
         sound = False
+    except NewerDatabaseError as error:
+        raise BadInputError(
+            f"cannot restore {source}: a newer nezuban wrote its {path.stem}. Upgrade nezuban."
+        ) from error
     if not sound:
         raise BadInputError(
             f"cannot restore {source}: its {path.stem} is damaged. Use an older one."
@@ -278,7 +260,7 @@ def _registered(folder: MemoryFolder) -> list[Path]:
     return []
 
 
-def _register(folder: MemoryFolder, paths: list[Path], last_turn: int | None = None) -> None:
+def register(folder: MemoryFolder, paths: list[Path], last_turn: int | None = None) -> None:
     """Note where copies lie, for `forget` to name. A damaged archive must not fail a backup."""
     with suppress(MemoryFaultError), open_archive(folder) as conn:
         conn.executemany(

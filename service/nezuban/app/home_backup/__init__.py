@@ -1,0 +1,1 @@
+"""Backs up a whole home, and restores it on this machine or another."""
