@@ -13,6 +13,8 @@ from nezuban_memory.files import make_folder
 
 _BUSY_SECONDS = ContextVar("busy_seconds", default=30.0)
 _WAL_BYTES = 4 * 1024 * 1024
+# On macOS, fsync stops at the drive's cache. Even a reader needs this: closing may checkpoint.
+FULL_SYNC = "PRAGMA fullfsync = ON"
 
 
 class NewerDatabaseError(MemoryFaultError):
@@ -65,6 +67,7 @@ def peek_database(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
         address = f"{path.absolute().as_uri()}?mode=rw"
         conn = sqlite3.connect(address, uri=True, timeout=_BUSY_SECONDS.get())
         try:
+            conn.execute(FULL_SYNC)
             if _version(conn, path, len(migrations)):
                 return conn
         except BaseException:
@@ -122,6 +125,7 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def _migrate(conn: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
+    conn.execute(FULL_SYNC)
     version = _version(conn, path, len(migrations))
     _enter_wal(conn)
     conn.execute("PRAGMA synchronous = FULL")

@@ -13,6 +13,7 @@ from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.limits import ANY_FILE, Limit
 
 _NO_LINKS = frozenset({errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS})
+_NO_FULL_SYNC = _NO_LINKS | {errno.EINVAL, errno.ENOTTY}  # as on a network share
 
 
 def make_folder(path: Path) -> None:
@@ -23,10 +24,21 @@ def make_folder(path: Path) -> None:
         sync(path.parent)
 
 
-def sync(path: Path) -> None:
-    """Flush a file, or a folder's list of names, to the disk."""
+def sync(path: Path, *, full: bool = True) -> None:
+    """Flush a file, or a folder's list of names, to the disk.
+
+    On macOS, fsync stops at the drive's cache. A `full` sync empties that too, which is slow.
+    """
     descriptor = os.open(path, os.O_RDONLY)
     try:
+        if full and (command := getattr(fcntl, "F_FULLFSYNC", None)):
+            try:
+                fcntl.fcntl(descriptor, command)
+            except OSError as error:
+                if error.errno not in _NO_FULL_SYNC:
+                    raise
+            else:
+                return
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
@@ -45,7 +57,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
+def staged(target: Path, *, full: bool = True) -> Iterator[Path]:
     """A hidden, empty file beside `target`, which is removed unless it was renamed."""
     import tempfile
 
@@ -57,7 +69,7 @@ def staged(target: Path) -> Iterator[Path]:
             yield Path(name)
         finally:
             Path(name).unlink(missing_ok=True)
-        sync(target.parent)
+        sync(target.parent, full=full)
     except OSError as error:
         raise MemoryFaultError(
             f"cannot write {target}: {error.strerror or error}. "
@@ -65,10 +77,11 @@ def staged(target: Path) -> Iterator[Path]:
         ).coded("unusable_file", file=str(target)) from error
 
 
-def write_atomic(path: Path, text: str | bytes, *, mode: int = 0o600) -> None:
-    with staged(path) as temporary:
+def write_atomic(path: Path, text: str | bytes, *, mode: int = 0o600, full: bool = True) -> None:
+    """Turn `full` off for a file that is written often, and that a power cut may set back."""
+    with staged(path, full=full) as temporary:
         temporary.write_bytes(_encoded(text))
-        sync(temporary)
+        sync(temporary, full=full)
         temporary.chmod(mode)
         temporary.replace(path)
 

@@ -22,7 +22,7 @@ from nezuban.state.run import RunFile
 from nezuban_memory.archive import schema as archive
 from nezuban_memory.archive.catching_up import find_gaps
 from nezuban_memory.archive.transcript_list import read_list
-from nezuban_memory.database import explained, peek_database
+from nezuban_memory.database import FULL_SYNC, explained, peek_database
 from nezuban_memory.distillation import schema as profile
 from nezuban_memory.errors import MemoryFaultError
 
@@ -138,6 +138,7 @@ def _fault_of(path: Path) -> str | None:
     address = f"{path.as_uri()}?mode=rw"
     try:
         with explained(path), closing(sqlite3.connect(address, uri=True, timeout=30)) as database:
+            database.execute(FULL_SYNC)
             [(version,)] = database.execute("PRAGMA user_version")
             verdict = database.execute("PRAGMA quick_check(1)").fetchone()[0]
     except MemoryFaultError as error:

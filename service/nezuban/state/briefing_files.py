@@ -77,4 +77,4 @@ class BriefingFiles:
 def write_if_changed(path: Path, text: str, mode: int = 0o600) -> None:
     """Most of a run's files are the same at each start, and a sync takes milliseconds."""
     if not (path.is_file() and path.read_bytes() == text.encode(errors="replace")):
-        write_atomic(path, text, mode=mode)
+        write_atomic(path, text, mode=mode, full=False)  # the next start writes it again
