@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from nezuban_common.errors import NezubanError
+from nezuban_common.paths import real_path
 
 _TIMEOUT = 20.0
 _PATIENCE = 0.2  # the most that a start waits
@@ -50,7 +51,7 @@ class Repository(Struct, frozen=True):
 
 def top_of(folder: Path) -> Path | None:
     with suppress(OSError):
-        folder = folder.resolve()
+        folder = real_path(folder)
         return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
     return None
 

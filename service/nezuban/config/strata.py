@@ -5,15 +5,16 @@ from pathlib import Path
 from nezuban.config.model import Config
 from nezuban.errors import UsageError
 from nezuban.home import Home
+from nezuban_common.paths import lies_in, real_path
 
 
 def outside_strata(home: Home, config: Config, name: str) -> Path | None:
     """The folder that a resident uses in place, which must be no other resident's."""
     place = _strata_setting(config, name)
-    if place is None or place == home.memory_of(name) / "strata":
+    if place is None or place == real_path(home.memory_of(name)) / "strata":
         return None
     shared = [n for n in config.residents if n != name and _strata_setting(config, n) == place]
-    if shared or place.is_relative_to(home.root):
+    if shared or lies_in(place, home.root):
         why = f"{shared[0]} uses it too" if shared else f"it lies inside {home.root}"
         raise UsageError(
             f"cannot use {place} as the strata of {name}: {why}, and residents share no memory. "
@@ -28,4 +29,4 @@ def _strata_setting(config: Config, name: str) -> Path | None:
         return None
     from nezuban_memory.strata.files import summaries_in
 
-    return summaries_in(place).resolve()
+    return real_path(summaries_in(place))

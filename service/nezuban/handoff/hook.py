@@ -9,12 +9,14 @@ It skips the command line's imports, because the host waits for it.
 import gc
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from nezuban.errors import explain
 from nezuban.handoff.events import read_event, write_answer
 from nezuban.handoff.handler import HookHandler
 from nezuban.handoff.hosts import HOSTS, Moment
+from nezuban.handoff.project_keys import project_key
 from nezuban.handoff.register import open_register
 from nezuban.home import Home
 from nezuban_memory.limits import HOOK_PAYLOAD, MB
@@ -41,6 +43,7 @@ def _answer(home: Home, host: str, moment: Moment) -> None:
     event = read_event(HOSTS[host], moment, _payload())
     if event is None:
         return
+    event = replace(event, project=project_key(home, event.project))
     with open_register(home) as register:
         answer = HookHandler(home, register, event, time.time()).answer()
     sys.stdout.write(write_answer(event, answer))

@@ -3,7 +3,7 @@
 import os
 import shlex
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from nezuban.handoff.hosts import Host, Moment
 from nezuban.handoff.projects import shell_command
 from nezuban.handoff.register import Installation, open_register
 from nezuban.home import HOME_VARIABLE, RESIDENT_VARIABLE, Home
+from nezuban_common.paths import folded, same_path
 from nezuban_memory.files import write_atomic
 
 _SCRIPT = """\
@@ -55,7 +56,7 @@ def install(home: Home, hosts: Sequence[Host], project: Path | None) -> list[Cha
         known = register.installations()
         plans = []
         for host in hosts:
-            path = host.settings_file(project)
+            path = _as_registered(host.settings_file(project), known)
             current, original = _read(path, known.get(str(path)), adding=True)
             text = with_hooks(path, read_settings(path, original or b""), host, script_path(home))
             plans.append(
@@ -77,7 +78,7 @@ def uninstall(home: Home, hosts: Sequence[Host], project: Path | None) -> list[C
     """The archives stay."""
     with open_register(home) as register:
         known = register.installations()
-        paths = [host.settings_file(project) for host in hosts]
+        paths = [_as_registered(host.settings_file(project), known) for host in hosts]
         plans = [_read(path, known.get(str(path)), adding=False) for path in paths]
         changes = []
         for host, path, (current, original) in zip(hosts, paths, plans, strict=True):
@@ -90,6 +91,12 @@ def uninstall(home: Home, hosts: Sequence[Host], project: Path | None) -> list[C
             commands = _remove_commands(host, project)
             changes.append(Change(host.name, str(path), original != current, commands))
     return changes
+
+
+def _as_registered(path: Path, known: Iterable[str]) -> Path:
+    """On macOS, the same file may have been named in another case or Unicode form."""
+    alike = (Path(other) for other in known if folded(other) == folded(str(path)))
+    return next((other for other in alike if same_path(other, path)), path)
 
 
 def _read(

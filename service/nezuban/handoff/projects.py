@@ -1,28 +1,27 @@
 """The memory of a project: a folder in which hooked sessions were started."""
 
-import hashlib
 import os
-import re
 import shlex
 from pathlib import Path
 
 from nezuban.config.load import load_config
 from nezuban.errors import UsageError
+from nezuban.handoff.project_keys import memory_root, project_key
 from nezuban.home import HOME_VARIABLE, Home, own_command
+from nezuban_common.paths import same_path
 from nezuban_memory.folder import MemoryFolder
 
 
 def project_memory(home: Home, project: Path) -> MemoryFolder:
     """Its name is the project's path, which is what -r takes."""
     config = load_config(home, thorough=False)
-    label = re.sub(r"[^\w-]+", "-", project.name).strip("-")[:32] or "project"
-    root = home.root / "projects" / f"{label}-{hashlib.sha256(bytes(project)).hexdigest()[:12]}"
+    root = memory_root(home, project)
     return MemoryFolder(root, str(project), config.language, config.zone, shell_command(home))
 
 
 def find_project(home: Home, written: str, *, new: bool = False) -> MemoryFolder:
     project = Path(os.path.expanduser(written)).resolve()  # noqa: PTH111 - leaves ~nobody as it is
-    folder = project_memory(home, project)
+    folder = project_memory(home, project_key(home, project))
     if not (folder.root.is_dir() or (new and project.is_dir())):
         raise UsageError(
             f"cannot find memory for {project}: no hooked session has run there. Name the folder "
@@ -33,5 +32,5 @@ def find_project(home: Home, written: str, *, new: bool = False) -> MemoryFolder
 
 def shell_command(home: Home) -> str:
     """How a hooked agent should spell nezuban: its shell may know neither it nor this home."""
-    usual = home.root == Path("~/.nezuban").expanduser().resolve()
+    usual = same_path(home.root, Path("~/.nezuban").expanduser())
     return shlex.join([*([] if usual else ["env", f"{HOME_VARIABLE}={home.root}"]), *own_command()])

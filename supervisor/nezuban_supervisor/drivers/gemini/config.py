@@ -1,10 +1,11 @@
 """Reads the person's Gemini CLI settings and trusted folders. nezuban never writes them."""
 
-import os
 import re
 from pathlib import Path
 
 from nezuban_common.agents.known import GEMINI
+from nezuban_common.macos import is_macos
+from nezuban_common.paths import real_path
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.rows import Row, parse, table, tables
 from nezuban_supervisor.tmux.keyboard import Keyboard, keyboard_with
@@ -54,6 +55,11 @@ def read_keyboard(place: Placement) -> Keyboard:
     return keyboard_with(submits=submits, rebound=rebound)
 
 
+def _comparable(path: Path | str) -> Path:
+    """On macOS, Gemini CLI stores and compares paths in lower case, whatever the volume."""
+    return Path(str(real_path(path)).lower()) if is_macos() else real_path(path)
+
+
 class GeminiConfig:
     """The settings that this resident's Gemini CLI will read."""
 
@@ -86,10 +92,11 @@ class GeminiConfig:
         """None where Gemini CLI would ask. The longest rule that covers the folder decides."""
         if not self._asks:
             return True
+        wanted = _comparable(folder)
         for path in sorted(self._trust, key=len, reverse=True):
             level = self._trust[path]
             covered = Path(path).parent if level == "TRUST_PARENT" else path
-            if folder.resolve().is_relative_to(os.path.realpath(covered)):
+            if wanted.is_relative_to(_comparable(covered)):
                 return bool(level != "DO_NOT_TRUST")
         return None
 

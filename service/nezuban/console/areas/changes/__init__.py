@@ -25,6 +25,7 @@ from nezuban.console.visit import Visit
 from nezuban.home import Home
 from nezuban.state.run import RunFile
 from nezuban.tmux_host import shared_environment
+from nezuban_common.paths import real_path
 from nezuban_supervisor.repository import Git, GitError, other_worktree, top_of
 
 _ICON = "M12 4v10M7 9h10M7 19h10"
@@ -87,7 +88,7 @@ def _reading(path: str) -> Callable[[Callable[[Visit, _Checkout], Response]], Ha
             environment = shared_environment() | settings.env
             try:
                 return handler(
-                    visit, _Checkout(top, Git(top, environment), visit.home.root.resolve())
+                    visit, _Checkout(top, Git(top, environment), real_path(visit.home.root))
                 )
             except GitError as error:
                 raise TurnedAwayError(409, "changes.failed", top=top, why=error.why) from error
