@@ -15,6 +15,7 @@ from nezuban.memory import memory_folder
 from nezuban.notice_texts import Kind
 from nezuban_memory.distillation.progress import read_progress
 from nezuban_memory.distillation.schema import questions_waiting
+from nezuban_supervisor.processes import power
 
 _THREAD = "a distillation"  # no resident can have this name
 
@@ -52,7 +53,8 @@ def is_distilling() -> bool:
 
 def _distill(home: Home, notices: Notices, name: str) -> None:
     try:
-        printed = run_distill(home, name, "--after-rollover")
+        with power.AWAKE.during():
+            printed = run_distill(home, name, "--after-rollover")
     except EXPECTED as error:
         notices.post(name, Kind.UNDISTILLED, error=explain(error))
         return

@@ -11,6 +11,7 @@ from nezuban.distilling import distill_in_background
 from nezuban.resident.resident import Household
 from nezuban.state.marks import Marks, load_marks, save_marks
 from nezuban_memory.errors import MemoryFaultError
+from nezuban_supervisor.processes import power
 from nezuban_supervisor.schedule import Schedule, parse_schedule
 
 
@@ -54,7 +55,9 @@ class CompanionNights:
         marks = Marks(schedule=stored.schedule, last_slot=stored.last_slot)
         text = f"{schedule.cron} {schedule.second}"
         marks.follow(text, schedule.zone, schedule, now, was=self._zones.get(name))
-        slot = marks.take_slot(schedule, now)
+        due, uptime = marks.next_slot(schedule), self._household.uptime()
+        in_dark_wake = due is not None and due <= now and not power.GATE.is_open(now, uptime)
+        slot = None if in_dark_wake else marks.take_slot(schedule, now)
         if marks != stored:
             save_marks(store, name, marks)
         self._zones[name] = schedule.zone

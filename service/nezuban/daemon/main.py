@@ -1,7 +1,6 @@
 """The daemon's main thread: signals, the control socket and a slow patrol."""
 
 import os
-import resource
 import select
 import signal
 import threading
@@ -26,6 +25,8 @@ from nezuban.state.store import open_or_replace
 from nezuban.tmux_host import MANAGED_VARIABLE, TmuxHost
 from nezuban.units.watchdog import ENDED_BY_SIGNAL, Watchdog, trim_output
 from nezuban_supervisor.errors import TmuxError
+from nezuban_supervisor.processes import power
+from nezuban_supervisor.processes.open_files import allow_open_files
 
 PATROL = 60.0  # also what notices a slot that was slept through
 _WHILE_UPGRADING = 5.0
@@ -44,10 +45,10 @@ def run_daemon(home: Home) -> None:
     tmux = TmuxHost(home)
     home.create()
     take_lock(home)
+    allow_open_files(256 + 16 * len(config.residents))  # before a tmux server inherits the limit
     panes = None
     with suppress(TmuxError):  # each loop reports it
         panes = tmux.panes()
-    _allow_open_files(len(config.residents))
     log = open_log(home.log)
     watchdog = Watchdog(log)
     household = _open_household(home, tmux, log, config.language)
@@ -59,6 +60,7 @@ def run_daemon(home: Home) -> None:
         threading.Timer(0.1, os.write, (bell, bytes([signal.SIGTERM]))).start()  # after the reply
 
     with ExitStack() as stack:
+        stack.callback(power.AWAKE.close)
         roster = Roster(household, config)
         stack.callback(roster.close)
         if panes is not None:
@@ -139,6 +141,7 @@ def _serve(
                 watchdog.feed({name: t.round_began for name, t in roster.threads.items()})
                 roster.household.home.create()
                 control.mend()
+                power.AWAKE.review()
                 if upgrade.should_restart():  # before the patrol wakes any loop
                     return True
                 if upgrade.is_pending:
@@ -147,12 +150,3 @@ def _serve(
         except Exception:
             roster.household.log.exception("patrol failed")
             time.sleep(1)
-
-
-def _allow_open_files(residents: int) -> None:
-    """MacOS allows 256 by default, and each resident needs a few."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 256 + 16 * residents
-    if 0 < soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

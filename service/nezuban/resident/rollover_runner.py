@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from nezuban.errors import EXPECTED, explain
 from nezuban.resident.effects import Effects
 from nezuban.resident.resident import Resident
+from nezuban.resident.wakefulness import may_start, stay_awake
 from nezuban_supervisor.rollover import machine
 from nezuban_supervisor.rollover.events import (
     ClearAgent,
@@ -64,6 +65,7 @@ class RolloverRunner:
         self.cancel()
         identifier = f"{self._resident.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         rollover = self.newest = machine.begin(identifier, trigger, policy, self._resident.clock())
+        stay_awake(self._resident, "rollover", needed=True)
         self._journal(rollover)
         return rollover
 
@@ -86,9 +88,17 @@ class RolloverRunner:
             except Exception:
                 self._feed(_BLIND)  # so that its time runs out even if it never sees again
                 raise
+            if sight.alive and self._waits_for_wake(before):
+                stay_awake(self._resident, "rollover", needed=False)
+                return
             self._feed(sight)
             if self.newest and len(self.newest.steps) == len(before.steps):
                 return
+
+    def _waits_for_wake(self, rollover: Rollover) -> bool:
+        """The lid may have been closed while the rollover waited for the person to leave."""
+        waiting = rollover.phase is Phase.WAITING and rollover.policy.by_clock
+        return waiting and not may_start(self._resident)
 
     def catch_up_journal(self) -> None:
         if self._unjournalled and self.newest:
@@ -103,6 +113,7 @@ class RolloverRunner:
             if new.phase is Phase.DONE:
                 self._on_end(new)
             self.newest = new
+            stay_awake(self._resident, "rollover", needed=new.phase is not Phase.DONE)
             self._on_step()
             if not effects:
                 return

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from nezuban.config.model import ResidentConfig
 from nezuban.resident.resident import Resident
+from nezuban.resident.wakefulness import may_start
 from nezuban.state.marks import DAY
 from nezuban_common.agents.context_window import assumed_window
 from nezuban_supervisor.drivers.signals import Signals
@@ -75,7 +76,11 @@ def context_window(settings: ResidentConfig, signals: Signals) -> int:
 
 
 def take_slot(resident: Resident) -> Trigger | None:
-    now = resident.clock()
+    """In a dark wake the slot stays due, and the patrol offers it again."""
+    now, due = resident.clock(), resident.next_slot
+    has_agent = resident.run is not None and resident.run.pane is not None
+    if has_agent and due is not None and due <= now and not may_start(resident):
+        return None
     slot = resident.marks.take_slot(resident.schedule, now)
     if slot is None:
         return None
@@ -116,7 +121,8 @@ def _may_try(resident: Resident, sight: Sight, last: Rollover | None) -> bool:
 
 
 def way_is_clear(resident: Resident, sight: Sight, trigger: Trigger) -> bool:
-    return obstacle_to_asking(clock_policy(resident.settings, trigger), sight) is None
+    policy = clock_policy(resident.settings, trigger)
+    return obstacle_to_asking(policy, sight) is None and may_start(resident)
 
 
 def is_next(resident: Resident, sight: Sight, last: Rollover | None) -> bool:

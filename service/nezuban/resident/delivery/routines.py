@@ -10,11 +10,13 @@ from nezuban.resident.delivery.messages import ATTEMPTS, RETRY_PAUSE, as_typed
 from nezuban.resident.delivery.sender import PromptSender
 from nezuban.resident.resident import Resident
 from nezuban.resident.routines import carry_on, outcomes
+from nezuban.resident.wakefulness import may_start, stay_awake
 from nezuban.state.queue import Message
 from nezuban.state.routines import Progress, RoutineRun, Typed
 from nezuban_memory.prompts.catalog import carry_on_prompt
 from nezuban_memory.prompts.marks import ROUTINE_PREFIX, is_automatic
 from nezuban_supervisor.drivers.signals import Origin, digest
+from nezuban_supervisor.processes.power import RECHECK
 from nezuban_supervisor.rollover.events import READY, Failure, NotSent, Sight
 from nezuban_supervisor.rollover.state import Reason
 
@@ -62,7 +64,8 @@ class RoutineSender:
         turns = resident.current.activity.history
         answered_at = max((t.ended_at or 0 for t in turns if t.origin is Origin.PERSON), default=0)
         away = min(sight.away, now - answered_at)
-        return max(0, pause - away, self._retry_at - resident.uptime())
+        wait = max(0, pause - away, self._retry_at - resident.uptime())
+        return wait or (0 if run.by_hand or may_start(resident) else RECHECK)
 
     def settle_cut_short(self) -> None:
         """Call with a ready box. A daemon that was killed may have left a run half sent."""
@@ -94,6 +97,7 @@ class RoutineSender:
             attempts=waiting.attempts + 1,
             failure=None,
         )
+        stay_awake(resident, "routine", needed=True)
         outcomes.record(resident, sent)
         result = self._sender.submit(text, ours=False, routine=True)
         if not isinstance(result, NotSent):

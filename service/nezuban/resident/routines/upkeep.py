@@ -3,12 +3,16 @@
 from nezuban.resident import turn_ends
 from nezuban.resident.resident import Resident
 from nezuban.resident.routines import carry_on, outcomes, slots, takeover
-from nezuban_supervisor.rollover.events import Sight
+from nezuban.resident.wakefulness import stay_awake
+from nezuban_supervisor.rollover.events import READY, Sight
+from nezuban_supervisor.screen.rules import State
 
 
 def review(resident: Resident, sight: Sight) -> None:
     """Call with the sight of a living agent, before anything is typed."""
     outcomes.follow(resident, sight.cause)
+    running = any(run.typed for run in resident.routines.open)
+    stay_awake(resident, "routine", needed=running and sight.state in {State.BUSY, *READY})
     takeover.hand_back(resident)
     slots.take_slots(resident)
     carry_on.review(resident, sight)
