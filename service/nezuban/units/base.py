@@ -51,6 +51,9 @@ class ServiceManager(ABC):
     @abstractmethod
     def render(self, plan: Plan, role: Role) -> str: ...
 
+    def renew(self, plan: Plan, role: Role) -> None:  # noqa: B027 - only launchd's units need it
+        """Add what an earlier release's unit lacks, and keep whatever the person changed."""
+
     @abstractmethod
     def connect(self) -> None:
         """Raises NoManagerError unless the manager runs for this user."""

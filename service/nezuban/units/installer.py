@@ -24,7 +24,9 @@ def install(home: Home, manager: ServiceManager) -> None:
     plan = make_plan(home)
     home.create()
     for role in Role:
-        write_atomic(manager.path(role), manager.render(plan, role), mode=0o644)
+        path, text = manager.path(role), manager.render(plan, role).encode()
+        if not (path.is_file() and path.read_bytes() == text):  # `doctor` goes by the file's date
+            write_atomic(path, text, mode=0o644)
     record_plan(home, plan)
     manager.reread()
     manager.lingers(ask=True)
@@ -36,6 +38,8 @@ def start(home: Home, manager: ServiceManager) -> None:
     plan = recorded_plan(home)
     whole = all(manager.path(role).exists() for role in Role)
     if whole and plan and plan.program == tuple(own_command()):
+        for role in Role:
+            manager.renew(plan, role)
         restart(home, manager)
     else:
         install(home, manager)

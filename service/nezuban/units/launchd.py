@@ -5,14 +5,18 @@ import plistlib
 import re
 import time
 from pathlib import Path
+from xml.parsers.expat import ExpatError
 
 from nezuban.errors import NezubanError
 from nezuban.units.base import NoManagerError, ServiceManager, UnitState, failure, run
 from nezuban.units.plan import Plan, Role, unit_name
+from nezuban_memory.files import write_atomic
 from nezuban_supervisor.polling import poll
+from nezuban_supervisor.processes.open_files import MACOS_OPEN_FILES
 
-_STILL_LEAVING = 5  # what bootstrap answers for a moment after a bootout
-_TRIES = 10
+_STILL_LEAVING = {5, 37}  # what bootstrap answers for a while after a bootout
+_TRIES = 60
+_PAUSE = 0.5
 _EXIT_TIMEOUT = 30
 
 
@@ -43,15 +47,33 @@ class Launchd(ServiceManager):
         job = {
             "Label": self._label(role),
             "ProgramArguments": plan.command(role),
-            "EnvironmentVariables": plan.variables,
+            "EnvironmentVariables": {**plan.variables, "USER": plan.user},  # for the keychain
             "RunAtLoad": True,
             # The daemon exits 0 only for `nezuban down`.
             "KeepAlive": True if role is Role.TMUX else {"SuccessfulExit": False},
             "ProcessType": "Interactive",  # else macOS throttles every agent
             "ExitTimeOut": _EXIT_TIMEOUT,
             "StandardErrorPath": f"{plan.logs}/{role}.out",
+            "SoftResourceLimits": {"NumberOfFiles": MACOS_OPEN_FILES},
         }
         return plistlib.dumps(job, sort_keys=False).decode()
+
+    def renew(self, plan: Plan, role: Role) -> None:
+        path = self.path(role)
+        try:
+            job = plistlib.loads(path.read_bytes())
+        except (ValueError, ExpatError) as error:
+            raise NezubanError(
+                f"cannot read {path}: it is not a property list. Run `nezuban service install`."
+            ) from error
+        variables = job.setdefault("EnvironmentVariables", {})
+        limits = job.setdefault("SoftResourceLimits", {})
+        if "USER" not in variables or "NumberOfFiles" not in limits:
+            variables.setdefault("USER", plan.user)
+            limits.setdefault("NumberOfFiles", MACOS_OPEN_FILES)
+            write_atomic(
+                path, plistlib.dumps(job, sort_keys=False), mode=path.stat().st_mode & 0o777
+            )
 
     def connect(self) -> None:
         if run("launchctl", "print", self._domain, check=False).returncode:
@@ -75,15 +97,20 @@ class Launchd(ServiceManager):
 
     def start(self, role: Role) -> None:
         run("launchctl", "enable", self._target(role))
-        if self._describe(role) is not None:
-            run("launchctl", "kickstart", self._target(role))
-            return
+        if self._describe(role) is None:
+            self._bootstrap(role)
+        # macOS 26 can leave a RunAtLoad job pending. Without -k, a job that runs is left alone.
+        done = run("launchctl", "kickstart", self._target(role), check=False)
+        if done.returncode and not self.state(role).pid:
+            raise failure(done)
+
+    def _bootstrap(self, role: Role) -> None:
         for _ in range(_TRIES):
             done = run("launchctl", "bootstrap", self._domain, str(self.path(role)), check=False)
-            if done.returncode != _STILL_LEAVING:
+            if done.returncode not in _STILL_LEAVING:
                 break
-            time.sleep(0.5)
-        if done.returncode:
+            time.sleep(_PAUSE)
+        if done.returncode and self._describe(role) is None:  # 5 also means "already loaded"
             raise failure(done)
 
     def stop(self, role: Role) -> None:

@@ -2,16 +2,19 @@
 
 import hashlib
 import os
+import pwd
 import re
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from nezuban.errors import UsageError
 from nezuban.home import HOME_VARIABLE, Home, own_command
 from nezuban.tmux_host import MANAGED_VARIABLE, UTF8_LOCALE
+from nezuban_common.paths import real_path, same_path
 from nezuban_memory.files import write_atomic
 
 # They say where an agent keeps its login, or what time it is. None holds a secret.
@@ -32,6 +35,12 @@ class Role(StrEnum):
     DAEMON = "daemon"
 
 
+def account_name() -> str:
+    with suppress(KeyError):
+        return pwd.getpwuid(os.getuid()).pw_name
+    return os.environ.get("USER", "")
+
+
 class Plan(Struct, frozen=True, kw_only=True):
     """All that differs between two installations' units."""
 
@@ -39,6 +48,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     program: tuple[str, ...]
     logs: str
     environment: dict[str, str]
+    user: str = field(default_factory=account_name)
 
     def command(self, role: Role) -> tuple[str, ...]:
         return (*self.program, *(("service", "tmux") if role is Role.TMUX else ("daemon",)))
@@ -49,9 +59,18 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 
 def service_name(home: Home) -> str:
-    if home.root == (Path.home() / ".nezuban").resolve():
+    """The same however the home's path is spelled. Installed units keep their name."""
+    plan = recorded_plan(home)
+    if plan and plan.name.startswith("nezuban-") and _is_of(plan, home):
+        return plan.name
+    if same_path(home.root, Path.home() / ".nezuban"):
         return "nezuban"
-    return f"nezuban-{hashlib.sha256(bytes(home.root)).hexdigest()[:8]}"
+    return f"nezuban-{hashlib.sha256(bytes(real_path(home.root))).hexdigest()[:8]}"
+
+
+def _is_of(plan: Plan, home: Home) -> bool:
+    """A home that was copied holds the plan of the original."""
+    return same_path(plan.environment.get(HOME_VARIABLE, "/"), home.root)
 
 
 def unit_name(service: str, role: Role) -> str:

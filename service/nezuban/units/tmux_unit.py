@@ -12,6 +12,7 @@ from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import write_atomic
 from nezuban_supervisor.processes.deathwatch import DeathWatch
 from nezuban_supervisor.processes.identity import ProcessId
+from nezuban_supervisor.processes.open_files import allow_open_files
 from nezuban_supervisor.tmux.server import CONFIGURATION
 
 
@@ -28,6 +29,7 @@ def become_tmux_server(home: Home) -> NoReturn:
         if not home.tmux_configuration.exists():
             raise
     command = host.server.command_line("-f", str(home.tmux_configuration), "-D")
+    allow_open_files()  # launchd may still hold a job that an earlier release wrote
     os.chdir("/")
     os.execve(command[0], command, shared_environment())  # noqa: S606
 
