@@ -18,6 +18,7 @@ from nezuban.alerts.dispatch import Job, too_slow
 from nezuban.alerts.message import Message
 from nezuban.config.channels import TOKEN_VARIABLE, Apprise, Command, Ntfy, Push
 from nezuban.errors import NezubanError
+from nezuban_common.macos import LOCAL_NETWORK_ADVICE, is_macos, is_on_lan, may_lack_network_access
 from nezuban_memory.files import read_text
 
 _NEEDS_TOKEN = f"Give a token that may write to the topic, in ntfy_token_file or {TOKEN_VARIABLE}."
@@ -62,6 +63,10 @@ def _by_ntfy(channel: Ntfy, message: Message) -> None:
             raise NezubanError(
                 "the server's certificate is not trusted. Mend it, or set SSL_CERT_FILE."
             ) from error
+        if may_lack_network_access(error):
+            raise NezubanError(
+                f"there is no route to the server. {LOCAL_NETWORK_ADVICE}."
+            ) from error
         raise NezubanError(
             f"cannot reach the server ({type(error).__name__}). Check alerts.ntfy and the network."
         ) from error
@@ -90,7 +95,11 @@ def _by_apprise(channel: Apprise, message: Message) -> None:
         body_format=apprise.NotifyFormat.TEXT,
         notify_type=apprise.NotifyType.INFO if message.news else apprise.NotifyType.WARNING,
     ):
-        raise NezubanError("the service did not take the message. Check the URL and the network.")
+        # Apprise does not say why, so the address must decide.
+        more = f" {LOCAL_NETWORK_ADVICE}." if is_macos() and is_on_lan(channel.url) else ""
+        raise NezubanError(
+            f"the service did not take the message. Check the URL and the network.{more}"
+        )
 
 
 def _by_command(channel: Command, message: Message) -> None:

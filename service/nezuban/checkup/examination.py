@@ -3,16 +3,17 @@
 from collections.abc import Callable, Container, Iterable
 from functools import partial
 
-from nezuban.checkup import engines, residents, running, storage
+from nezuban.checkup import engines, macos, residents, running, storage
 from nezuban.checkup.findings import Finding, Level, Remark
 from nezuban.config.load import load_config
 from nezuban.config.model import Config
 from nezuban.errors import EXPECTED, explain
 from nezuban.home import Home
+from nezuban_common.macos import is_macos
 
 
 def examine(home: Home) -> list[Finding]:
-    config = _readable_config(home)
+    config = readable_config(home)
     per_resident = {
         f"resident {name}": partial(residents.check_resident, home, config, name)
         for name in config.residents
@@ -38,6 +39,13 @@ def examine(home: Home) -> list[Finding]:
         ("service", partial(running.check_service, home)),
         ("daemon", partial(running.check_daemon, home)),
     ]
+    if is_macos():
+        checks[-1:-1] = [
+            ("service", partial(macos.check_tmux_job, home)),
+            ("sleep", macos.check_sleep),
+            ("folders", partial(macos.check_folders, home, config)),
+            ("network", partial(macos.check_local_network, config)),
+        ]
     findings = []
     for name, check in checks:
         try:
@@ -48,7 +56,7 @@ def examine(home: Home) -> list[Finding]:
     return _without_repeats(findings, apart=per_resident.keys())
 
 
-def _readable_config(home: Home) -> Config:
+def readable_config(home: Home) -> Config:
     """One resident's wrong setting should not hide the faults of the others."""
     try:
         return load_config(home, thorough=False)

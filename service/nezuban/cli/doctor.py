@@ -5,7 +5,8 @@ import itertools
 import click
 
 from nezuban.checkup.examination import examine
-from nezuban.checkup.findings import Level
+from nezuban.checkup.findings import Finding, Level
+from nezuban.checkup.report import bug_report
 from nezuban.cli.common import json_option, print_json, say
 from nezuban.home import Home
 
@@ -13,14 +14,27 @@ _COLOURS = {Level.ADVICE: "yellow", Level.FAULT: "red"}
 
 
 @click.command()
+@click.option(
+    "--report", is_flag=True, help="Print a masked text, with versions, for a bug report."
+)
 @json_option
-def doctor(*, as_json: bool) -> int:
+def doctor(*, report: bool, as_json: bool) -> int:
     """Check the whole installation, and name the fix for each fault."""
-    findings = examine(Home.find())
+    home = Home.find()
+    findings = examine(home)
     faults = sum(finding.level is Level.FAULT for finding in findings)
-    if as_json:
+    if report and as_json:
+        print_json({"ok": not faults, "report": bug_report(home, findings)})
+    elif report:
+        click.echo(bug_report(home, findings))
+    elif as_json:
         print_json({"ok": not faults, "findings": findings})
-        return 1 if faults else 0
+    else:
+        _show(findings, faults)
+    return 1 if faults else 0
+
+
+def _show(findings: list[Finding], faults: int) -> None:
     for check, group in itertools.groupby(findings, lambda finding: finding.check):
         click.secho(check, bold=True)
         for finding in group:
@@ -29,4 +43,3 @@ def doctor(*, as_json: bool) -> int:
         say(f"\n{faults} {'fault' if faults == 1 else 'faults'} to mend.", colour="red")
     else:
         say("\nNo fault found. `nezuban rehearse` tries a whole night.", colour="green")
-    return 1 if faults else 0

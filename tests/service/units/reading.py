@@ -33,6 +33,7 @@ def reference_units(kind):
     }[kind]
     plan = Plan(
         name="nezuban",
+        user="you",
         program=(f"{home}/.local/bin/nezuban",),
         logs=f"{home}/.nezuban/logs",
         environment={

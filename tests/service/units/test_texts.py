@@ -65,7 +65,8 @@ def test_paths_stay_text(tmp_path, kind, name):
     command, variables = read_unit(kind, MANAGERS[kind]("nezuban").render(plan, Role.DAEMON))
 
     assert command[-2:] == [str(tmp_path / name / "nezuban"), "daemon"]
-    assert variables == {**plan.environment, "NEZUBAN_TMUX_MANAGED": "1"}
+    user = {"USER": plan.user} if kind == "launchd" else {}  # systemd sets it by itself
+    assert variables == {**plan.environment, "NEZUBAN_TMUX_MANAGED": "1", **user}
 
 
 @pytest.mark.parametrize("role", Role)
