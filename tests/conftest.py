@@ -15,7 +15,7 @@ def model():
 
 @pytest.fixture
 def on_mac(monkeypatch, tmp_path):
-    """Makes this process take the machine for a Mac, and gives its scripted pmset and caffeinate."""
+    """Imitates a Mac in this process, and gives its scripted pmset and caffeinate."""
     tools = PowerTools(tmp_path / "mac-bin")
     monkeypatch.setenv("PATH", str(tools.folder), prepend=os.pathsep)
     pretend_macos(monkeypatch)
