@@ -4,8 +4,13 @@ import os
 import sys
 from importlib.util import find_spec
 
-# glibc gives each thread an arena and a cache, which come to 0.3 MB for each resident.
-_TUNABLES = "glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0"
+_TUNABLES = (
+    # glibc gives each thread an arena and a cache, which come to 0.3 MB for each resident.
+    "glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0"
+    # This is the default, but unless it is set glibc raises it, and then keeps large blocks that
+    # were freed. Python often replaces its 1.9 MB table of interned strings, which pathlib fills.
+    ":glibc.malloc.mmap_threshold=131072"
+)
 _TUNED = "NEZUBAN_TUNED"
 # structlog and asyncio import these if they can: 7 MB that a daemon never uses.
 _UNUSED = ("rich", "greenlet", "ssl")
