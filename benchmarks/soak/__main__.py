@@ -43,8 +43,10 @@ def report(evidence):
     for kind in ("idea", "draft", "dialog"):
         print(f"{kind}s: {len(checker.events(lives, kind))}")
     count, memory, files = checker.footprint(evidence)
-    megabytes = " to ".join(f"{size / 1e6:.1f}" for size in memory)
-    print(f"last daemon: {count} nights, {megabytes} MB, {files[0]} to {files[1]} open files\n")
+    print(f"last daemon: {count} nights, {files[0]} to {files[1]} open files")
+    for kind, (before, after) in memory.items():
+        print(f"its {kind}: {before / 1e6:.1f} to {after / 1e6:.1f} MB")
+    print()
     findings = checker.check(evidence)
     for name, found in findings.items():
         print(f"{name.replace('_', ' ')}: {len(found)}", *found[:10], sep="\n  ")

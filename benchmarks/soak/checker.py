@@ -268,12 +268,19 @@ def failed_calm_nights(evidence):
 
 
 def footprint(evidence):
-    """The last daemon's nights, and its memory and open files in their second and last quarter."""
+    """The last daemon's nights, and its memory and open files in their second and last quarter.
+
+    Memory is given with and without the pages of libraries. The kernel may drop those at any time,
+    which would hide a leak of the same size.
+    """
     samples = evidence.logged("sample")
     samples = [sample for sample in samples if sample["pid"] == samples[-1]["pid"]]
     quarter = max(len(samples) // 4, 1)
     parts = (samples[quarter : 2 * quarter] or samples, samples[-quarter:])
-    memory = [median(sample["rss"] for sample in part) for part in parts]
+    memory = {
+        "memory": [median(s["rss"] for s in part) for part in parts],
+        "private memory": [median(s["rss"] - s.get("shared", 0) for s in part) for part in parts],
+    }
     files = [min(sample["files"] for sample in part) for part in parts]  # less passing tmux calls
     return len(samples), memory, files
 
@@ -282,8 +289,9 @@ def growth(evidence):
     nights, memory, files = footprint(evidence)
     if nights < SETTLED_AFTER:
         return
-    if memory[1] - memory[0] > MOST_GROWTH:
-        yield f"memory went from {memory[0]} to {memory[1]} bytes"
+    for kind, (before, after) in memory.items():
+        if after - before > MOST_GROWTH:
+            yield f"{kind} went from {before} to {after} bytes"
     if files[1] - files[0] > MOST_NEW_FILES:
         yield f"open files went from {files[0]} to {files[1]}"
 

@@ -123,7 +123,9 @@ class Soak:
     def _sample(self):
         with suppress(psutil.Error):
             daemon = psutil.Process(self.site.daemon.pid)
-            self.log("sample", pid=daemon.pid, rss=daemon.memory_info().rss, files=daemon.num_fds())
+            memory, files = daemon.memory_info(), daemon.num_fds()
+            shared = getattr(memory, "shared", 0)  # only Linux reports it
+            self.log("sample", pid=daemon.pid, rss=memory.rss, shared=shared, files=files)
 
     def _processes(self):
         """All that the soak started carries its scratch HOME."""

@@ -150,10 +150,11 @@ class Copy:
 
         self.edit(self.agent_log, insert)
 
-    def grow(self, rss, files, nights=checker.SETTLED_AFTER):
+    def grow(self, nights=checker.SETTLED_AFTER, **gains):
         """One more daemon, which gains so much each night."""
         more = [
-            {"event": "sample", "pid": 0, "rss": rss * n, "files": files * n} for n in range(nights)
+            {"event": "sample", "pid": 0} | {key: 10**8 + gain * n for key, gain in gains.items()}
+            for n in range(nights)
         ]
         self.edit(self.folder / "soak.jsonl", lambda entries: entries + more)
 
@@ -192,6 +193,7 @@ PLANTS = [
     ("unarchived_turns", lambda copy: copy.drop_from_archive("person")),
     ("unarchived_turns", lambda copy: copy.drop_from_archive("agent")),
     ("growth", lambda copy: copy.grow(rss=1 << 20, files=0)),
+    ("growth", lambda copy: copy.grow(rss=0, shared=-50_000, files=0)),
     ("growth", lambda copy: copy.grow(rss=0, files=1)),
 ]
 
