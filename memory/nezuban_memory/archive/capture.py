@@ -7,7 +7,8 @@ any moment loses nothing, and any number of processes may capture the same file 
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -20,7 +21,14 @@ from nezuban_memory.archive.store import Place, Store, Stretch
 from nezuban_memory.database import transaction
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.transcripts.formats import begin_reading, opens_turn, read_entries
-from nezuban_memory.transcripts.lines import Line, open_transcript, read_lines
+from nezuban_memory.transcripts.lines import (
+    Line,
+    both_forms,
+    is_compressed,
+    met_damage,
+    open_transcript,
+    read_lines,
+)
 from nezuban_memory.transcripts.records import Reading
 
 _BATCH_BYTES = 2 << 20
@@ -33,6 +41,7 @@ class Captured(msgspec.Struct, frozen=True):
 
     `turns` leaves out nezuban's own. `unfinished` says that the last line is half written; it is
     read when it is whole. `long_lines` are those of the `bad_lines` that were over the limit.
+    `damaged` says that a compressed file could not be read to its end.
     """
 
     turns: int = 0
@@ -41,6 +50,7 @@ class Captured(msgspec.Struct, frozen=True):
     session: str | None = None
     unfinished: bool = False
     long_lines: int = 0
+    damaged: bool = False
 
 
 class _Bookmark(msgspec.Struct):
@@ -84,29 +94,47 @@ def ingest(
     turns = bad_lines = long_lines = 0
     path = path.resolve()
     name = str(path).encode(errors="replace").decode()
-    while True:
-        stored = _stored(conn, path)
-        with open_transcript(path) as file:  # outside the lock, which leaves other writers a gap
-            status = path.stat()
+    with closing(_opened(path)) as opened:
+        while True:
+            stored = _stored(conn, path)
+            file, status = next(opened)  # outside the lock, which leaves other writers a gap
             mark = _resume(stored, path, file, status)
             if mark is None:
                 return Captured()
             start = mark.offset
             stretches, bad, more = _read_batch(file, mark, min(status.st_mtime, now.timestamp()))
-            unfinished = not more and file.tell() > mark.offset
-            mark.fingerprint = _fingerprint(file, mark)
-        if mark.offset > start:
-            with transaction(conn):
-                if _stored(conn, path) != stored:  # another process has read this batch meanwhile
-                    continue
-                turns += Store(conn, name, mark.reading, mark.place, erasures).add(stretches)
-                _save(conn, path, mark, status)
-        bad_lines += len(bad)
-        long_lines += sum(line.too_long for line in bad)
-        reached(mark.offset)
-        if not more:
-            agent, session = mark.reading.agent, mark.reading.session
-            return Captured(turns, bad_lines, agent, session, unfinished, long_lines)
+            damaged = met_damage(file)
+            unfinished = not (more or damaged) and file.tell() > mark.offset
+            mark.fingerprint = _fingerprint(path, file, mark)
+            if mark.offset > start:
+                with transaction(conn):
+                    if _stored(conn, path) != stored:  # another process has read this batch
+                        continue
+                    turns += Store(conn, name, mark.reading, mark.place, erasures).add(stretches)
+                    _save(conn, path, mark, status)
+            bad_lines += len(bad)
+            long_lines += sum(line.too_long for line in bad)
+            reached(mark.offset)
+            if not more:
+                agent, session = mark.reading.agent, mark.reading.session
+                return Captured(turns, bad_lines, agent, session, unfinished, long_lines, damaged)
+
+
+def _opened(path: Path) -> Generator[tuple[BinaryIO, os.stat_result]]:
+    """The open file and its status, each time that they are asked for.
+
+    It is opened again only if it has changed, since a compressed one would be read from its start.
+    """
+    while True:
+        with open_transcript(path) as file:
+            status = path.stat()
+            yield file, status
+            while path.exists() and _stamp(path.stat()) == _stamp(status):
+                yield file, status
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def has_unread_lines(conn: sqlite3.Connection, path: Path) -> bool:
@@ -115,11 +143,7 @@ def has_unread_lines(conn: sqlite3.Connection, path: Path) -> bool:
     stored, status = _stored(conn, path), path.stat()
     if stored:
         old = msgspec.json.decode(stored, type=_Bookmark)
-        if (old.inode, old.offset, old.modified) == (
-            status.st_ino,
-            status.st_size,
-            status.st_mtime_ns,
-        ):
+        if (old.inode, old.offset, old.modified) == _stamp(status) and not is_compressed(path):
             return False
     with open_transcript(path) as file:
         if (mark := _resume(stored, path, file, status)) is None:
@@ -131,8 +155,8 @@ def has_unread_lines(conn: sqlite3.Connection, path: Path) -> bool:
 
 def was_read_to(conn: sqlite3.Connection, path: Path) -> int:
     """How many bytes of a transcript are archived. It need not exist any more."""
-    stored = _stored(conn, path.resolve())
-    return msgspec.json.decode(stored, type=_Bookmark).offset if stored else 0
+    marks = filter(None, (_stored(conn, form.resolve()) for form in both_forms(path)))
+    return max((msgspec.json.decode(mark, type=_Bookmark).offset for mark in marks), default=0)
 
 
 def _stored(conn: sqlite3.Connection, path: Path) -> bytes:
@@ -145,7 +169,8 @@ def _resume(stored: bytes, path: Path, file: BinaryIO, status: os.stat_result) -
     if stored:
         mark = msgspec.json.decode(stored, type=_Bookmark)
         grown = status.st_size > mark.size or status.st_mtime_ns == mark.modified
-        if grown and (mark.inode, mark.fingerprint) == (status.st_ino, _fingerprint(file, mark)):
+        same = mark.inode == status.st_ino
+        if grown and same and mark.fingerprint == _fingerprint(path, file, mark):
             return mark
     reading = begin_reading(path, file)
     return _Bookmark(reading, Place()) if reading else None
@@ -156,8 +181,10 @@ def _save(conn: sqlite3.Connection, path: Path, mark: _Bookmark, status: os.stat
     conn.execute("REPLACE INTO sources VALUES (?, ?)", (bytes(path), msgspec.json.encode(mark)))
 
 
-def _fingerprint(file: BinaryIO, mark: _Bookmark) -> str:
-    """A hash of both ends of what has been read."""
+def _fingerprint(path: Path, file: BinaryIO, mark: _Bookmark) -> str:
+    """A hash of both ends of what has been read. A compressed file is known by its status alone."""
+    if is_compressed(path):
+        return str(_stamp(path.stat()))
     length = min(mark.offset, _FINGERPRINT_BYTES)
     file.seek(0)
     head = file.read(length)

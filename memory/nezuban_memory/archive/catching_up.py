@@ -16,6 +16,7 @@ from nezuban_memory.archive.transcript_list import locate, read_list
 from nezuban_memory.database import explained, peek_database
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.transcripts.lines import is_compressed
 
 
 class Gaps(msgspec.Struct, frozen=True):
@@ -43,6 +44,8 @@ def find_gaps(folder: MemoryFolder, sizes: Mapping[Path, int]) -> Gaps:
                     lost.append(listed)
                 elif has_unread_lines(conn, path):
                     unread.append(path)
+                elif path != listed and is_compressed(path) and was_read_to(conn, path) < size:
+                    lost.append(listed)  # its compressed copy is damaged
             except (OSError, BadInputError):  # reading it will say why
                 unread.append(listed)
     return Gaps(tuple(dict.fromkeys(unread)), tuple(lost))

@@ -4,6 +4,7 @@ It is a file of its own, so that it outlasts a locked, damaged or restored archi
 """
 
 import glob
+import itertools
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from nezuban_common.agents.known import AGENTS
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_bytes, write_atomic
 from nezuban_memory.folder import MemoryFolder
+from nezuban_memory.transcripts.lines import both_forms
 
 _MOVES = [
     agent.transcripts.moves_to
@@ -43,12 +45,13 @@ def write_list(folder: MemoryFolder, sizes: Mapping[Path, int]) -> None:
 
 
 def locate(transcript: Path) -> Path | None:
-    """Where the transcript is now. Its name holds its session's id, and never changes."""
-    if transcript.is_file():
-        return transcript
-    for up, pattern in _MOVES:
-        if up < len(transcript.parents):
-            for path in transcript.parents[up].glob(pattern.format(glob.escape(transcript.name))):
-                if path.is_file():
-                    return path
-    return None
+    """Where the transcript is now, compressed or not. Its name holds its session's id."""
+    forms = dict.fromkeys((transcript, *both_forms(transcript)))
+    moved = (
+        path
+        for up, pattern in _MOVES
+        if up < len(transcript.parents)
+        for form in forms
+        for path in transcript.parents[up].glob(pattern.format(glob.escape(form.name)))
+    )
+    return next(filter(Path.is_file, itertools.chain(forms, moved)), None)

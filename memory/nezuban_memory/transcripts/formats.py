@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from nezuban_common.agents.known import AGENTS
 from nezuban_memory.prompts.marks import is_automatic, is_ours
 from nezuban_memory.transcripts.content import first, time_of
-from nezuban_memory.transcripts.lines import read_lines
+from nezuban_memory.transcripts.lines import read_lines, uncompressed
 from nezuban_memory.transcripts.records import Entry, Kind, Reading, Row, entry_hash
 from nezuban_memory.transcripts.typed import as_typed
 
@@ -44,7 +44,8 @@ def begin_reading(path: Path, file: BinaryIO) -> Reading | None:
         for row in line.rows or ():
             for agent, reader in READERS.items():
                 if reader.recognises(row):
-                    named = path.absolute().parent.name if path.stem in _FIXED_STEMS else path.stem
+                    stem = uncompressed(path).stem
+                    named = path.absolute().parent.name if stem in _FIXED_STEMS else stem
                     return Reading(agent, named.encode(errors="replace").decode())
     return None
 

@@ -1,4 +1,4 @@
-"""JSON Lines as they are found on disk: half written, damaged, or saved again by an editor."""
+"""JSON Lines as found on disk: half written, damaged, compressed, or saved again by an editor."""
 
 import codecs
 import io
@@ -13,10 +13,14 @@ import msgspec
 
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.files import read_text
-from nezuban_memory.limits import MB, TRANSCRIPT_LINE
+from nezuban_memory.limits import ANY_FILE, MB, TRANSCRIPT_LINE
+from nezuban_memory.transcripts.documents import as_lines
 from nezuban_memory.transcripts.records import Row
 
+COMPRESSED = ".zst"
+
 _GAP = re.compile("[\ufeff\0 \t\r\n]*")
+_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{ *[\r\n]")
 
 
 class Line(msgspec.Struct, frozen=True):
@@ -30,6 +34,7 @@ class Line(msgspec.Struct, frozen=True):
 
 @contextmanager
 def open_transcript(path: Path) -> Iterator[BinaryIO]:
+    """The transcript as JSON Lines in UTF-8, in whichever form it is kept."""
     try:
         if path.exists() and not path.is_file():  # opening a pipe would wait for ever
             raise BadInputError(f"cannot read {path}: it is no plain file. Name a transcript.")
@@ -39,9 +44,44 @@ def open_transcript(path: Path) -> Iterator[BinaryIO]:
             f"cannot read {path}: {error.strerror}. Check the path and its permissions."
         ) from error
     with file:
-        wide = file.read(2) in {codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE}
+        head = file.read(64)
         file.seek(0)
-        yield io.BytesIO(read_text(path).encode()) if wide else file
+        if is_compressed(path):
+            from nezuban_memory.transcripts.compressed import Decompressed
+
+            yield io.BufferedReader(Decompressed(file))
+        elif head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            text = read_text(path)
+            yield io.BytesIO(as_lines(text) or text.encode())
+        elif _is_document(path, head) and (lines := as_lines(read_text(path))):
+            yield io.BytesIO(lines)
+        else:
+            yield file
+
+
+def _is_document(path: Path, head: bytes) -> bool:
+    """Whether the file may be one JSON document. JSON Lines are sometimes named `.json` too."""
+    small = path.suffix.lower() == ".json" and path.stat().st_size <= ANY_FILE.most
+    return small or _INDENTED.match(head) is not None
+
+
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() == COMPRESSED
+
+
+def uncompressed(path: Path) -> Path:
+    """The path that the transcript has when it is not compressed."""
+    return path.with_suffix("") if is_compressed(path) else path
+
+
+def both_forms(path: Path) -> tuple[Path, Path]:
+    """Codex compresses an old transcript, and decompresses it again to resume it."""
+    return uncompressed(path), Path(f"{uncompressed(path)}{COMPRESSED}")
+
+
+def met_damage(file: BinaryIO) -> bool:
+    """Whether reading a compressed transcript has stopped before its end."""
+    return getattr(getattr(file, "raw", None), "damaged", False)
 
 
 def read_lines(file: BinaryIO) -> Iterator[Line]:

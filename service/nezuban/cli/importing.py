@@ -38,6 +38,8 @@ def tell_imported(imported: Imported, *, err: bool = False) -> None:
             warn(f"! {file.path}: {counted(file.bad_lines, 'bad line')} left out.")
         if file.long_lines:
             warn(f"{file.long_lines:,} of them over {TRANSCRIPT_LINE}. {TRANSCRIPT_LINE.advice}", 2)
+        if file.damaged:
+            warn(f"! {file.path}: it is cut short or damaged. Only its first part was read.")
         if file.unfinished:
             warn(f"! {file.path}: its last line is half written. Import it again.")
     for reason in imported.skipped:
