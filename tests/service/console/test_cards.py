@@ -36,7 +36,7 @@ def test_a_card_shows_its_command_as_text_and_words_refuse_it(phone, console, da
 
     phone.get_by_role("textbox", name="instead").fill("Keep the build.")
     phone.get_by_role("button", name="Allow").tap()
-    expect(phone.locator("#toast")).to_contain_text("You have written an answer too")
+    expect(phone.locator("#toast")).to_contain_text("You both chose and wrote an answer")
     phone.get_by_role("button", name="Answer").tap()
 
     expect(phone.locator(".said").last).to_have_text("Keep the build.")
@@ -96,7 +96,9 @@ def test_an_edit_of_a_message_that_has_gone_keeps_the_text(phone, console, daemo
     ask(console, "ls")
     daemon.send("main", "As it was.", command=False, queue=True)
     phone.goto("/r/main")
-    expect(phone.locator(".waits > small")).to_have_text("It goes once the dialog is answered.")
+    expect(phone.locator(".waits > small")).to_have_text(
+        "It will be sent once the dialog is answered."
+    )
     phone.get_by_role("link", name="Edit").tap()
     phone.get_by_label("Message").fill("Too late.")
     console.press("1")

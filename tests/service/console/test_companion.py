@@ -187,7 +187,7 @@ def test_distill_is_grey_then_suggested_and_shows_its_progress(phone, console, m
     expect(phone.get_by_role("button", name="Distill")).to_be_disabled()
     talked(console, name, "I like tea.", "Had ramen again.", back=2)
     talked(console, name, "I like rain.", "I hate fog.")
-    expect(phone.locator("#distill")).to_contain_text("Much talk")
+    expect(phone.locator("#distill")).to_contain_text("A lot of talk")
     model.faults["diary"].append((500,))
     go = hold(model, "diary")
     tap(phone, "Distill")
@@ -223,9 +223,9 @@ def test_questions_wait_on_home_and_are_answered_in_place(phone, console, model,
     tap(phone.locator("#q1"), "No")
     expect(phone.locator("#q1")).to_have_count(0)
     phone.get_by_text("Not quite").tap()
-    phone.get_by_label("How it really is").fill("I fly kites.")
+    phone.get_by_label("Your correction").fill("I fly kites.")
     tap(phone, "Answer")
-    expect(phone.locator("#questions")).to_contain_text("No question waits")
+    expect(phone.locator("#questions")).to_contain_text("No questions.")
     assert list(tastes(folder)) == ["Likes tea"]
     assert not any(layers(folder).values())
     phone.goto(f"/r/{name}/profile")
@@ -244,10 +244,10 @@ def test_each_change_of_a_bundle_is_answered_alone_and_a_kind_is_changed(phone, 
     expect(phone.locator("#q1")).not_to_contain_text("rain")
     assert list(tastes(folder)) == ["Likes rain"]
     tap(phone, "Yes to all")
-    expect(phone.locator("#questions")).to_contain_text("No question waits")
+    expect(phone.locator("#questions")).to_contain_text("No questions.")
     assert len(tastes(folder)) == 3
     phone.goto(f"/r/{name}/preferences/p2")
-    tap(phone, "Always tell it")
+    tap(phone, "Always tell the agent")
     expect(phone.locator("main")).to_contain_text("A way of working")
     wrong = {"id": "p2", "kind": "rule"}
     assert console.device().post(f"/r/{name}/preferences/mark", data=wrong).status_code == 400

@@ -64,7 +64,7 @@ def test_changed_files_and_commits_open_to_their_diffs(phone, repo):
     repo.commit("All of it")
     phone.locator("summary", has_text="long").tap()
     expect(phone.locator("#toast")).to_contain_text("no longer in the list")
-    phone.get_by_role("link", name="Read again").tap()
+    phone.get_by_role("link", name="Reload").tap()
     expect(phone.get_by_text("No uncommitted changes.")).to_be_visible()
 
 
@@ -137,7 +137,7 @@ def test_a_line_that_changed_elsewhere_is_neither_overwritten_nor_closed_unseen(
     line = phone.locator("#c1")
 
     tap(line, "Close")
-    expect(phone.locator("#toast")).to_contain_text("its words have changed")
+    expect(phone.locator("#toast")).to_contain_text("its text has changed")
     line.get_by_label("Text").fill("Use wide tabs")
     tap(line, "Save")
     expect(line.locator(".conflict")).to_contain_text("Use spaces")
@@ -168,7 +168,7 @@ def test_a_routine_is_added_run_paused_and_removed(phone, console):
     phone.get_by_label("Prompt").fill(MARKUP)
     phone.get_by_label("Date and time").fill("2020-01-05T09:00")
     tap(phone, "Add")
-    expect(phone.locator("#toast")).to_contain_text("That time is past")
+    expect(phone.locator("#toast")).to_contain_text("That time is in the past")
     phone.get_by_label("When").select_option("daily")
     time = f"{datetime.now(UTC) + timedelta(hours=12):%H:%M}"
     phone.get_by_label("Time (UTC)", exact=True).fill(time)
@@ -226,7 +226,7 @@ def test_each_kind_of_timing_is_taken_and_told_in_words(console, fields, shown):
         ({"how": "daily", "time": "", "days": "1"}, "time", "Choose a time"),
         ({"how": "daily", "time": "25:00", "days": "1"}, "time", "Choose a time"),
         ({"how": "every", "count": "0", "unit": "m"}, "count", "above zero"),
-        ({"how": "every", "count": "999999999", "unit": "d"}, None, "too far off"),
+        ({"how": "every", "count": "999999999", "unit": "d"}, None, "too far ahead"),
         ({"how": "once", "moment": ""}, "moment", "date and a time"),
         ({"how": "cron", "cron": "0 9 *"}, "cron", "five fields"),
     ],

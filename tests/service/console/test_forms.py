@@ -142,7 +142,7 @@ def test_a_secret_is_never_stored_and_is_not_cleared_without_asking(phone, conso
     with phone.expect_event("dialog") as asked:
         save(phone, form(phone, "/settings"))
 
-    assert "clears what you typed" in asked.value.message
+    assert "what you typed in another field is lost" in asked.value.message
     expect(alerts.locator("[name=spacing]")).to_have_value("7m")
     expect(alerts.locator("[name=link]")).to_be_checked()
     expect(alerts.locator("[name=ntfy]")).to_have_value("")
@@ -418,7 +418,7 @@ def test_the_page_puts_the_label_before_a_refusal(phone, console):
     phone.locator("[name=quiet]").fill("しばらく")
     press(phone, "保存")
 
-    expect(phone.locator("#toast")).to_contain_text("離席の長さ: 30秒、10分")
+    expect(phone.locator("#toast")).to_contain_text("離席とみなす時間: 30秒、10分")
     expect(phone.locator("[aria-invalid=true]")).to_have_value("しばらく")
 
 
@@ -431,7 +431,7 @@ def test_a_fault_that_was_in_the_file_is_not_laid_on_a_field(console, key):
         answer = device.post("/r/main/schedule", data={"quiet": "7m"}).json()
 
     assert "field" not in answer
-    assert "config.toml has a fault" in answer["error"]
+    assert "config.toml has an error" in answer["error"]
     assert "residents.broken" in answer["detail"]
 
 

@@ -59,7 +59,7 @@ def test_the_agent_is_told_what_was_approved(phone, folder, title, told):
     tap(phone, "Save")
     expect(phone.locator(".content")).to_have_text("Drinks tea now.")
     tap(phone, "Approve")
-    expect(phone.get_by_text("Nothing waits")).to_be_visible()
+    expect(phone.get_by_text("Nothing to review")).to_be_visible()
     briefing = compose_briefing(folder)
     assert (told in briefing, "coffee" in briefing) == (True, False)
 
@@ -84,11 +84,11 @@ def test_the_second_replacement_says_that_its_target_is_gone(phone, console, fol
     stale = {"id": 3, "revision": offer(folder, "Lives in Ise.", replaces=1).revision}
     phone.goto(f"/r/{folder.name}/memory")
     tap(phone.locator("#c2"), "Approve")
-    expect(phone.locator("#c3")).to_contain_text("replace #1, which is gone")
+    expect(phone.locator("#c3")).to_contain_text("replace #1, which no longer exists")
     assert console.device().post(f"/r/{folder.name}/memory/approve", data=stale).status_code == 409
     assert confirmed(folder) == ["Lives in Nara."]
     tap(phone, "Approve as new")
-    expect(phone.get_by_text("Nothing waits")).to_be_visible()
+    expect(phone.get_by_text("Nothing to review")).to_be_visible()
     assert confirmed(folder) == ["Lives in Nara.", "Lives in Ise."]
 
 
@@ -220,7 +220,7 @@ def test_a_paste_its_ticks_and_its_agenda_outlast_a_reload(phone, folder):
         expect(phone.locator("form[aria-busy=false]")).to_be_visible()
         phone.reload()
     tap(phone, "Split into blocks")
-    tap(phone, "Transplant")
+    tap(phone, "Make the prompt")
     expect(phone.locator("#prompt")).to_contain_text(
         re.compile("harbour.*Map the coast", re.DOTALL)
     )
@@ -233,10 +233,10 @@ def test_a_chosen_stratum_stays_ticked_while_the_agenda_changes(phone, folder):
     phone.goto(f"/r/{folder.name}/compose")
     phone.get_by_role("checkbox", name="Pottery").check()
     phone.get_by_label("Agenda").fill("Ferries")
-    expect(phone.get_by_text("best first")).to_be_visible()
+    expect(phone.get_by_text("most relevant")).to_be_visible()
     expect(phone.get_by_role("checkbox", name="Pottery")).to_be_checked()
     phone.reload()
-    expect(phone.get_by_text("best first")).to_be_visible()
+    expect(phone.get_by_text("most relevant")).to_be_visible()
     expect(phone.get_by_role("checkbox", name="Pottery")).to_be_checked()
 
 

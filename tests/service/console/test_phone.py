@@ -94,7 +94,7 @@ def test_flush_shows_its_steps_and_a_message_waits_for_the_new_agent(phone, cons
     expect(phone.locator(".plot .mark.is-saved")).to_have_count(1)
     phone.locator(".strip a.is-saved").tap()
     expect(phone.locator(".prose")).to_contain_text("The ferry leaves at dawn.")
-    phone.get_by_text("The briefing that it gave").tap()
+    phone.get_by_text("The new agent's briefing").tap()
     expect(phone.locator("details pre")).to_contain_text("Briefing for main")
 
 
@@ -207,7 +207,7 @@ def test_candidates_are_amended_approved_and_rejected(phone, console):
     tap(card, "Approve")
     expect(card).to_have_count(0)
     tap(phone, "Reject")
-    expect(phone.get_by_text("Nothing waits for you")).to_be_visible()
+    expect(phone.get_by_text("Nothing to review")).to_be_visible()
     [entry] = list_confirmed(folder, NOW).entries
     assert (entry.content, entry.category) == ("ほうじ茶が好き。", "user")
     assert not list_pending(folder, NOW).candidates
@@ -248,7 +248,7 @@ def test_a_composed_start_is_copied_and_given_to_the_next_agent(phone, console):
     phone.context.grant_permissions(["clipboard-read", "clipboard-write"])
     phone.goto("/r/main/compose")
     phone.get_by_label("Agenda").fill("Plan the pottery")
-    expect(phone.get_by_text("best first")).to_be_visible()
+    expect(phone.get_by_text("most relevant")).to_be_visible()
     phone.get_by_role("checkbox", name="Pottery").check()
     tap(phone, "Compose")
     expect(phone.locator(".forecast")).to_contain_text("Glaze, again.")
@@ -260,7 +260,7 @@ def test_a_composed_start_is_copied_and_given_to_the_next_agent(phone, console):
     until(lambda: list(folder.restarts.glob("*-briefing.md")))
     expect(phone.locator("form[aria-busy=false]")).to_be_visible()
     tap(phone, "Use at the next start")
-    expect(phone.get_by_text("A start is set")).to_be_visible()
+    expect(phone.get_by_text("A briefing is set")).to_be_visible()
     given = console.json("flush-now", "main")["briefing"]
     assert "Plan the pottery" in (folder.restarts / given).read_text()
 
@@ -273,13 +273,13 @@ def test_pruning_keeps_only_the_ticked_blocks(phone, console):
     tap(phone, "Split into blocks")
     phone.get_by_role("checkbox", name="harbour").check()
     phone.get_by_role("checkbox", name="verse").check()
-    tap(phone, "Transplant")
+    tap(phone, "Make the prompt")
     expect(phone.locator("#toast")).to_contain_text("without an agenda")
     phone.get_by_label("Agenda").fill("Map the coast")
-    tap(phone, "Transplant")
-    expect(phone.locator("#result")).to_contain_text("Reads like an order: “From now on”")
+    tap(phone, "Make the prompt")
+    expect(phone.locator("#result")).to_contain_text("Looks like an instruction: “From now on”")
     tap(phone, "Use at the next start")
-    expect(phone.get_by_text("A start is set")).to_be_visible()
+    expect(phone.get_by_text("A briefing is set")).to_be_visible()
     start = pending_start(console.folder())
     assert (start.pruned, "harbour" in start.text, "swamp" in start.text) == (True, True, False)
     tap(phone, "Go back to the usual briefing")
@@ -293,7 +293,7 @@ def test_an_archived_session_is_pruned(phone, console, tmp_path):
     tap(phone, "Split into blocks")
     phone.get_by_role("checkbox", name="They turn").check()
     phone.get_by_label("Agenda").fill("Tides")
-    tap(phone, "Transplant")
+    tap(phone, "Make the prompt")
     expect(phone.locator("#prompt")).to_contain_text("They turn.")
     expect(phone.locator("#prompt")).not_to_contain_text("About tides.")
 

@@ -140,7 +140,7 @@ def test_a_turn_is_stopped_a_queued_message_changed_and_a_failed_one_tried_again
     talk.say("Never mind this.")
     talk.say("A frist draft.")
     expect(page.locator(".waits > small")).to_have_text(
-        ["It goes when this turn ends.", "It goes after the one above."]
+        ["It will be sent when this turn ends.", "It will be sent after the one above."]
     )
     page.get_by_role("button", name="Cancel").first.tap()
     expect(page.locator(".waits")).to_have_count(1)
