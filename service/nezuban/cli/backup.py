@@ -95,8 +95,8 @@ def _tell_one(home: Home, restored: backups.RestoredOne) -> None:
         say(f"{name} was restarted, and is briefed with it.")
     elif restored.briefed is not None:
         _warn(
-            f"{name}'s agent is not briefed with it yet. See `nezuban status`, "
-            f"then run `nezuban flush-now {name}`."
+            f"{name}'s agent is not briefed with it yet. See `nezuban status`. "
+            f"Once it is idle, `nezuban flush-now {name}` briefs it."
         )
 
 

@@ -30,6 +30,20 @@ def test_a_running_agent_is_briefed_with_what_was_restored(site, new, form):
     assert FRESH not in briefing(new)
 
 
+def test_an_agent_that_cannot_save_stops_the_restore_and_no_other_agent(site, new):
+    remember(site, "potter")
+    file = site.json("backup", "--all", site.root)["path"]
+    new.configure()
+    new.configure("other")
+    new.start().talk("/busy 300", command=True, then="busy")
+
+    done = new.run("restore", file, "--timeout", "3s", status=3)
+
+    assert "nothing was restored" in done.stderr
+    assert not new.home.memory_of("potter").exists()
+    assert new.wait_for("idle", "other")["pid"]
+
+
 @pytest.mark.parametrize(
     "command", ["backup --all", "search kiln --all", "search -r main kiln --all"]
 )

@@ -24,6 +24,7 @@ from nezuban.config.zones import find_zone
 from nezuban.control.client import DaemonClient
 from nezuban.control.lock import daemon_pid
 from nezuban.control.status import ResidentStatus
+from nezuban.errors import NezubanError
 from nezuban.handoff.projects import project_memory
 from nezuban.home import Home
 from nezuban.memory import memory_folder
@@ -91,12 +92,24 @@ def restore_home(
         was_up = bool(daemon_pid(home) or live_residents(home))
         as_service = was_up and installed_manager(home) is not None
         if was_up:
-            residents.down(home, order, progress)
+            _bring_down(home, order, progress)
         restored = _Restorer(copy, source, move, plan).run()
     if not was_up:
         return restored
     start_daemon(home, use_service=as_service)
     return replace(restored, running=once_started(home))
+
+
+def _bring_down(home: Home, order: Order, progress: Progress | None) -> None:
+    """If one agent cannot be stopped, those that were are started again."""
+    live = live_residents(home)
+    try:
+        residents.down(home, order, progress)
+    except NezubanError as error:
+        for name in live:
+            with suppress(NezubanError):
+                DaemonClient(home).start(name)
+        raise type(error)(f"nothing was restored: {error}") from error
 
 
 def once_started(home: Home) -> tuple[ResidentStatus, ...]:
