@@ -33,9 +33,10 @@ def test_a_running_agent_is_briefed_with_what_was_restored(site, new, form):
 def test_an_agent_that_cannot_save_stops_the_restore_and_no_other_agent(site, new):
     remember(site, "potter")
     file = site.json("backup", "--all", site.root)["path"]
+    new.home.create()
     new.configure()
     new.configure("other")
-    new.start().talk("/busy 300", command=True, then="busy")
+    new.start().talk("/ask make", command=True, then="blocked")
 
     done = new.run("restore", file, "--timeout", "3s", status=3)
 

@@ -16,6 +16,7 @@ from nezuban.config.strata import outside_strata
 from nezuban.errors import UsageError
 from nezuban.home import Home
 from nezuban.state.portable import PortableState
+from nezuban_common.paths import same_path
 from nezuban_memory.backup import check_memory
 from nezuban_memory.backup.tarball import foreign_member
 from nezuban_memory.errors import BadInputError
@@ -113,7 +114,7 @@ def _renamed(home: Home, here: Config, backed_up: Config) -> dict[str, str]:
         alike = [
             name
             for name, theirs in backed_up.residents.items()
-            if ours.dir and theirs.dir and theirs.dir.resolve() == ours.dir.resolve()
+            if ours.dir and theirs.dir and same_path(theirs.dir, ours.dir)
         ]
         free = [
             name

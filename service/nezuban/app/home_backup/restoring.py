@@ -25,6 +25,7 @@ from nezuban.control.client import DaemonClient
 from nezuban.control.lock import daemon_pid
 from nezuban.control.status import ResidentStatus
 from nezuban.errors import NezubanError
+from nezuban.handoff.project_keys import memory_root
 from nezuban.handoff.projects import project_memory
 from nezuban.home import Home
 from nezuban.memory import memory_folder
@@ -35,6 +36,7 @@ from nezuban.state.store import Store, open_or_replace
 from nezuban.timing import parse_timing
 from nezuban.tmux_host import live_residents
 from nezuban.units.managers import installed_manager
+from nezuban_common.paths import real_path
 from nezuban_memory.archive.transcript_list import locate, read_list, write_list
 from nezuban_memory.backup import put_memory, unpacked
 from nezuban_memory.backup.sessions import workplaces
@@ -200,8 +202,8 @@ class _Restorer:
         folder = MemoryFolder(home.projects / copy.name, copy.name, config.language, config.zone)
         places = [Path(cwd) for _, cwd in workplaces(copy / folder.archive.name)]
         for old in dict.fromkeys(path for place in places for path in (place, *place.parents)):
-            if project_memory(home, old).root == folder.root:
-                new = project_memory(home, Path(self.move.text(str(old))).resolve())
+            if memory_root(home, old) == folder.root:
+                new = project_memory(home, real_path(self.move.text(str(old))))
                 moved = self._put_memory(dataclasses.replace(new, name=new.root.name), copy)
                 return replace(moved, name=new.name)
         return self._put_memory(folder, copy)
