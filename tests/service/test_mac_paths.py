@@ -10,8 +10,11 @@ from msgspec.structs import replace
 
 from nezuban.config.load import load_config
 from nezuban.errors import UsageError
+from nezuban.handoff import installing
+from nezuban.handoff.hosts import HOSTS
 from nezuban.handoff.project_keys import memory_root, project_key
 from nezuban.handoff.projects import find_project
+from nezuban.handoff.register import open_register
 from nezuban.home import Home
 from nezuban.units.plan import make_plan, record_plan, service_name
 from nezuban_common import paths
@@ -56,6 +59,16 @@ def test_a_project_keeps_the_memory_that_an_earlier_release_filed(folder, home, 
     (filed := memory_root(home, folder.with_name(COMPOSED))).mkdir(parents=True)
 
     assert find_project(home, str(folder.with_name(name))).root == filed
+
+
+def test_hooks_are_uninstalled_under_another_spelling(folder, home):
+    [installed] = installing.install(home, [HOSTS["codex"]], folder)
+
+    [removed] = installing.uninstall(home, [HOSTS["codex"]], folder.with_name(COMPOSED.lower()))
+
+    assert removed == installed
+    with open_register(home) as register:
+        assert (register.installations(), list(folder.iterdir())) == ({}, [])
 
 
 def test_installed_units_keep_their_name_but_a_copied_home_gets_its_own(folder, home):

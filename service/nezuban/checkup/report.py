@@ -77,7 +77,7 @@ def _setup(config: Config) -> Iterator[str]:
     yield f"engines: {_joined(engine.kind for engine in config.engines.values())}"
     for name, resident in config.residents.items():
         own = (key for key in ("command", "env", "strata", "rules") if getattr(resident, key))
-        yield f"{name}: agent {resident.agent}, reset {resident.reset}, own {_joined(own)}"
+        yield f"{name}: agent {resident.agent}, reset {resident.reset}; also set: {_joined(own)}"
 
 
 def _joined(words: Iterable[str]) -> str:

@@ -132,7 +132,7 @@ def _delete(path: Path, top: Path) -> None:
     path.unlink()
     with suppress(OSError):
         for folder in path.parents:
-            if folder.is_relative_to(top):
+            if Path(folded(str(folder))).is_relative_to(folded(str(top))):
                 folder.rmdir()
 
 
