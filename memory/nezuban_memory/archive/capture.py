@@ -207,8 +207,10 @@ def _read_batch(
             bad.append(line)
         for entry in (entry for row in line.rows or () for entry in read_entries(row, reading)):
             opens = opens_turn(entry, reading)
-            if opens or not stretches:
-                stretches.append(Stretch(reading.session, reading.time or undated, opens))
+            copied = reading.lineage.copying
+            if opens or not stretches or stretches[-1].copied != copied:
+                time = reading.lineage.said_at or reading.time or undated
+                stretches.append(Stretch(reading.session, time, opens, copied=copied))
             stretches[-1].entries.append(entry)
         mark.offset += line.size
         if mark.offset >= limit:

@@ -45,7 +45,7 @@ class Erasures:
     def opens_forgotten_turn(self, entry: Entry) -> bool:
         """With no id and no time, an entry is like any other with its words, and is not judged."""
         return bool(self.each and (entry.identity or entry.time)) and (
-            entry_hash(entry) in self.hashes
+            entry_hash(entry) in self.hashes or entry.turn_key in self.hashes
         )
 
     def may_be_quoted_at(self, time: float) -> bool:
@@ -92,7 +92,8 @@ def erasure_of(conn: sqlite3.Connection, turns: Sequence[int], at: float) -> Era
     ).fetchall()
     keys = conn.execute(
         f"SELECT key FROM entries WHERE turn IN {_CHOSEN}"  # noqa: S608
-        " AND kind IN ('person', 'automatic', 'event', 'system')",
+        " AND kind IN ('person', 'automatic', 'event', 'system')"
+        f" UNION SELECT key FROM turn_keys WHERE turn IN {_CHOSEN}",
         chosen,
     )
     openings, sessions, times = zip(*rows, strict=True)

@@ -1,11 +1,13 @@
 """Import existing history, from files or whole folders."""
 
+import itertools
 import os
 import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -14,8 +16,9 @@ from nezuban_memory.archive.erasures import read_erasures
 from nezuban_memory.archive.schema import open_archive
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.folder import MemoryFolder
-from nezuban_memory.transcripts.formats import begin_reading
-from nezuban_memory.transcripts.lines import met_damage, open_transcript
+from nezuban_memory.transcripts.formats import begin_reading, read_entries
+from nezuban_memory.transcripts.lines import met_damage, open_transcript, read_lines
+from nezuban_memory.transcripts.records import Reading
 
 _SEARCHED = "*.jsonl, *.jsonl.zst and session-*.json"
 _TRANSCRIPT = re.compile(r"(?is).*\.jsonl(\.zst)?|session-.*\.json")
@@ -51,6 +54,7 @@ class Imported(msgspec.Struct, frozen=True):
 class _Found(msgspec.Struct, frozen=True):
     size: int
     modified: float
+    forked_at: float  # 0 unless it is known to be a fork
 
 
 def import_transcripts(
@@ -131,7 +135,7 @@ def _in_folder(path: Path, skipped: list[str]) -> dict[Path, _Found]:
 
 def _oldest_first(found: dict[Path, _Found]) -> dict[Path, _Found]:
     """In this order, turns which a fork has copied stay with their own session."""
-    return dict(sorted(found.items(), key=lambda pair: pair[1].modified))
+    return dict(sorted(found.items(), key=lambda pair: (pair[1].forked_at, pair[1].modified)))
 
 
 def _checked(path: Path) -> dict[Path, _Found]:
@@ -149,4 +153,12 @@ def _checked(path: Path) -> dict[Path, _Found]:
                 "Cursor or Grok. Name the session file that the agent wrote."
             )
         status = path.stat()
-    return {path.resolve(): _Found(status.st_size, status.st_mtime)}
+        forked_at = _forked_at(file, reading) if reading else 0
+    return {path.resolve(): _Found(status.st_size, status.st_mtime, forked_at)}
+
+
+def _forked_at(file: BinaryIO, reading: Reading) -> float:
+    for line in itertools.islice(read_lines(file), 1):
+        for row in line.rows or ():
+            read_entries(row, reading)
+    return reading.lineage.forked_at or 0

@@ -85,6 +85,17 @@ MIGRATIONS = (
     CREATE TABLE upgrades (name TEXT PRIMARY KEY);
     INSERT INTO upgrades SELECT 'words' FROM entries LIMIT 1;
     """,
+    """
+    -- The sessions that hold a turn, where forks copy turns under new times: see forks.py.
+    CREATE TABLE turn_keys (
+        key INTEGER NOT NULL,
+        session TEXT NOT NULL,
+        turn INTEGER NOT NULL REFERENCES turns,
+        forked_at REAL,                     -- set if the session has only a copy
+        PRIMARY KEY (key, session)
+    ) WITHOUT ROWID;
+    CREATE INDEX turn_keys_by_turn ON turn_keys (turn);
+    """,
 )
 
 

@@ -3,6 +3,7 @@
 An entry with an identity is known by it wherever it turns up. A format without ids is aligned
 instead: a prompt is the next stored turn of its session with the same prompt and first reply, and
 any other entry is the nth with its text in that turn. Neither depends on a place in the file.
+Such a turn that a fork has copied is found by its key: see forks.py.
 """
 
 import sqlite3
@@ -11,10 +12,10 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from nezuban_memory.archive.erasures import NO_ERASURES, Erasures
+from nezuban_memory.archive.forks import KeyedTurn, is_shared, not_yet_stored, stored_text
 from nezuban_memory.archive.summary import summarise
 from nezuban_memory.archive.terms import index_text
 from nezuban_memory.archive.turns import load_messages, pack
-from nezuban_memory.masking import mask
 from nezuban_memory.transcripts.records import WORDS, Entry, Kind, Reading, digest, entry_hash
 
 
@@ -30,6 +31,8 @@ class Place(msgspec.Struct):
     aligned: int = 0
     position: float = 0
     occurrences: dict[int, int] = {}
+    texts: dict[int, int] = {}  # the same by text alone, in a turn that a fork has copied
+    in_copy: bool = False  # the turn is one that this transcript has copied from another
 
 
 @dataclass
@@ -40,6 +43,7 @@ class Stretch:
     time: float
     opens: bool
     entries: list[Entry] = field(default_factory=list)
+    copied: bool = False  # by a fork, from its parent
 
 
 @dataclass
@@ -67,14 +71,47 @@ class Store:
         return new
 
     def _enter(self, stretch: Stretch) -> None:
-        if stretch.opens or not self.place.turn:
+        # What a fork adds without a prompt, as a subagent does, is no part of its parent's turn.
+        if stretch.opens or not self.place.turn or (self.place.in_copy and not stretch.copied):
             self.place.position = max(self.place.position, stretch.time)
-            self.place.turn = self._known_turn(stretch) or self._new_turn(stretch)
-            self.place.occurrences = {}
+            self.place.in_copy = False
+            self.place.turn = self._turn_of(stretch)
+            self.place.occurrences, self.place.texts = {}, {}
             if stretch.opens and self.place.head:
                 self.place.aligned = self.place.turn
             elif stretch.opens:
                 self.place.head = self.place.turn
+
+    def _turn_of(self, stretch: Stretch) -> int:
+        key, lineage = stretch.entries[0].turn_key, self.reading.lineage
+        if key is None:
+            return self._known_turn(stretch) or self._new_turn(stretch)
+        forked_at = lineage.forked_at if stretch.copied else None
+        keyed = KeyedTurn(self.conn, key, stretch.session, stretch.entries, stretch.time, forked_at)
+        turn = keyed.joined_before()
+        if not turn and (turn := self._known_turn(stretch)) and stretch.copied:
+            return turn  # an earlier release has archived this copy as a turn of its own
+        if not turn and (turn := keyed.in_other_sessions()) and not stretch.copied:
+            self._take_over(turn, stretch)
+        turn = turn or keyed.archived_without_key(lineage.sessions[1:], self.place.aligned)
+        turn = turn or self._new_turn(stretch)
+        keyed.record(turn)
+        self.place.in_copy = stretch.copied
+        return turn
+
+    def _take_over(self, turn: int, stretch: Stretch) -> None:
+        """Give a turn that was known only from a copy to its own session, with its own time."""
+        self.conn.execute(
+            "UPDATE turns SET session = ?, time = ?, position = ?, opening = ? WHERE id = ?",
+            (
+                self._session(stretch),
+                stretch.time,
+                self.place.position,
+                entry_hash(stretch.entries[0]),
+                turn,
+            ),
+        )
+        self.conn.execute("UPDATE entries SET time = ? WHERE turn = ?", (stretch.time, turn))
 
     def _split_if_forgotten(self, stretch: Stretch) -> tuple[Stretch, Stretch | None]:
         """What the person says in a turn after forgetting it begins a turn of its own."""
@@ -101,10 +138,13 @@ class Store:
         ours, forgotten = self.conn.execute(
             "SELECT ours, forgotten FROM turns WHERE id = ?", (turn,)
         ).fetchone()
+        entries = stretch.entries
+        if self.reading.lineage.sessions and is_shared(self.conn, turn):
+            entries = not_yet_stored(self.conn, turn, entries, self.place.texts)
         added = [
             entry
-            for entry in stretch.entries
-            if self._insert(entry, stretch.time, ours=bool(ours), erased=bool(forgotten))
+            for entry in entries
+            if self._insert(entry, stretch, ours=bool(ours), erased=bool(forgotten))
         ]
         if not added or forgotten:
             return False
@@ -156,27 +196,32 @@ class Store:
             )
         return next((int(turn) for (turn,) in row), None)
 
-    def _new_turn(self, stretch: Stretch) -> int:
-        first = stretch.entries[0]
+    def _session(self, stretch: Stretch) -> int:
         self.conn.execute(
             "INSERT OR IGNORE INTO sessions (name, agent, subagent, transcript) VALUES (?,?,?,?)",
             (stretch.session, self.reading.agent, self.reading.subagent, self.transcript),
         )
+        row = self.conn.execute("SELECT id FROM sessions WHERE name = ?", (stretch.session,))
+        return int(row.fetchone()[0])
+
+    def _new_turn(self, stretch: Stretch) -> int:
+        first = stretch.entries[0]
         cursor = self.conn.execute(
             "INSERT INTO turns (session, time, position, opening, ours, forgotten)"
-            " SELECT id, ?, ?, ?, ?, ? FROM sessions WHERE name = ?",
+            " VALUES (?,?,?,?,?,?)",
             (
+                self._session(stretch),
                 stretch.time,
                 self.place.position,
                 entry_hash(first),
                 first.ours and first.kind is Kind.PERSON,
                 self.erasures.opens_forgotten_turn(first),
-                stretch.session,
             ),
         )
         return cursor.lastrowid or 0
 
-    def _insert(self, entry: Entry, time: float, *, ours: bool, erased: bool) -> bool:
+    def _insert(self, entry: Entry, stretch: Stretch, *, ours: bool, erased: bool) -> bool:
+        time = stretch.time if stretch.copied else entry.time or stretch.time
         key = entry_hash(entry)
         if not entry.identity:
             nth = self.place.occurrences.get(key, 0) + (not entry.extracted)
@@ -187,14 +232,14 @@ class Store:
         if self.conn.execute("SELECT 1 FROM entries WHERE key = ?", (key,)).fetchone():
             return False
         ours |= entry.ours
-        erased |= ours and self.erasures.may_be_quoted_at(entry.time or time)
+        erased |= ours and self.erasures.may_be_quoted_at(time)
         layer = 2 if entry.kind in WORDS and not ours else 3
-        text = entry.text if entry.text.startswith("data:image/") else mask(entry.text)
+        text = stored_text(entry)
         body = None if erased else text if layer == 2 else pack(text)
         self.conn.execute(
             "INSERT INTO entries (key, turn, layer, kind, name, time, ours, body)"
             " VALUES (?,?,?,?,?,?,?,?)",
-            (key, self.place.turn, layer, entry.kind, entry.name, entry.time or time, ours, body),
+            (key, self.place.turn, layer, entry.kind, entry.name, time, ours, body),
         )
         return True
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
+from nezuban_memory.transcripts.codex_forks import follow, turn_key
 from nezuban_memory.transcripts.content import (
     count_of,
     dumped,
@@ -62,6 +63,7 @@ def recognises(row: Row) -> bool:
 def read_row(row: Row, reading: Reading) -> Iterator[Entry]:
     envelope = text_of(row.get("type")) if "payload" in row else "response_item"
     payload = object_of(row.get("payload", row))
+    follow(row, reading)
     reading.model = text_of(payload.get("model")) or reading.model
     if envelope == "session_meta" and not reading.begun:  # later ones are a fork's ancestors
         reading.begun = True
@@ -120,7 +122,8 @@ def _message(content: object, speaker: Kind, channel: str, reading: Reading) -> 
             yield entry
     text = "\n".join(filter(None, words))
     if text.strip() and not _is_copy(text, speaker, channel, reading):
-        yield Entry(speaker, text)
+        key = turn_key(text, reading) if speaker is Kind.PERSON else None
+        yield Entry(speaker, text, turn_key=key)
 
 
 def _is_copy(text: str, speaker: Kind, channel: str, reading: Reading) -> bool:

@@ -38,6 +38,8 @@ class Entry(msgspec.Struct, frozen=True):
     A reader sets `typed` where it knows the person's own words within an entry. `read_entries` then
     gives those as a message, with the hash of the entry as it stood in `origin`. It is `extracted`
     if that entry, such as a tool's result, is kept beside it.
+
+    `turn_key` names the turn that a prompt opens, where forks copy entries that have no identity.
     """
 
     kind: Kind
@@ -52,6 +54,18 @@ class Entry(msgspec.Struct, frozen=True):
     origin: int | None = None
     extracted: bool = False
     failed: bool = False  # of a tool's result
+    turn_key: int | None = None
+
+
+class Lineage(msgspec.Struct):
+    """Where a transcript comes from, in a format whose forks copy rows under new times."""
+
+    sessions: list[str] = []  # its own, then its ancestors
+    forked_at: float | None = None
+    copying: bool = False  # the rows are copies of an ancestor's
+    copied_at: float = 0  # the time of the latest copy
+    said_at: float | None = None  # when the turn that is being copied began, if that is known
+    key: int | None = None  # from which the next turn's key is made
 
 
 class Reading(msgspec.Struct):
@@ -73,6 +87,7 @@ class Reading(msgspec.Struct):
     replaying: bool = False
     in_automatic_turn: bool = False
     automatic_calls: list[str] = []
+    lineage: Lineage = msgspec.field(default_factory=Lineage)
 
 
 def entry_hash(entry: Entry) -> int:

@@ -59,6 +59,8 @@ def _turns(file: BinaryIO, reading: Reading) -> list[TailTurn]:
     seen = set()
     for row in (row for line in read_lines(file) for row in line.rows or ()):
         for entry in read_entries(row, reading):
+            if reading.lineage.copying:  # it was said earlier, in the session that was forked
+                continue
             if entry.identity and entry.kind in WORDS:
                 if (entry.identity, entry.text) in seen:
                     continue
