@@ -9,6 +9,8 @@ from nezuban_memory.engines.protocol import AttemptError, Ending, JunkError, Req
 from nezuban_memory.engines.served import ServedEngine, chat_messages, error_words
 from nezuban_memory.engines.settings import EngineSettings
 
+_OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
+
 
 class _Delta(msgspec.Struct):
     content: str | None = None
@@ -36,12 +38,24 @@ class OpenAIEngine(ServedEngine):
     def __init__(self, name: str, settings: EngineSettings) -> None:
         base = settings.url.rstrip("/").removesuffix("/chat/completions")
         super().__init__(name, settings, f"{base}/chat/completions")
+        self._limit_name = _OLD_LIMIT
+
+    def stream(self, request: Request) -> Stream:
+        """Some of OpenAI's models refuse the limit's old name. Many other servers know no other."""
+        sent = self._limit_name
+        try:
+            yield from super().stream(request)
+        except AttemptError as error:
+            if error.fault != "rejected" or sent == _NEW_LIMIT or _NEW_LIMIT not in str(error):
+                raise
+            self._limit_name = _NEW_LIMIT
+            yield from super().stream(request)
 
     def body(self, request: Request) -> dict[str, Any]:
         settings = self.settings
         body: dict[str, Any] = {"stream_options": {"include_usage": True}}
-        if "max_completion_tokens" not in settings.parameters:
-            body["max_tokens"] = settings.reply_tokens
+        if _NEW_LIMIT not in settings.parameters:
+            body[self._limit_name] = settings.reply_tokens
         if request.schema and settings.json_schema:
             shape = {"name": "reply", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
