@@ -16,6 +16,7 @@ class Kind(StrEnum):
     LOGIN = "login"
     USAGE_LIMIT = "usage_limit"
     NOT_UP = "not_up"
+    UNWIRED = "unwired"
     CRASH_LOOP = "crash_loop"
     NO_LINK = "no_link"
     TMUX = "tmux"

@@ -112,6 +112,11 @@ def answered_dialog(activity: Activity) -> Activity:
 # Briefing
 
 
+def missed_briefing(activity: Activity) -> Activity:
+    """Nothing shows that the briefing in its arguments arrived, so it is to be typed."""
+    return replace(activity, briefed=False, delivery=Delivery.PROMPT)
+
+
 def typed_briefing(activity: Activity) -> Activity:
     return replace(activity, briefed=True)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from nezuban.checkup.findings import Level, Remark
+from nezuban.checkup.wiring import check_wiring
 from nezuban.config.load import load_config
 from nezuban.config.model import Config
 from nezuban.control.lock import daemon_pid
@@ -54,6 +55,7 @@ def check_resident(home: Home, config: Config, name: str) -> Iterator[Remark]:
         place = replace(place, environment={**place.environment, "PATH": _daemons_path(home)})
     yield from _check_folder(place)
     yield _check_program(place)
+    yield from check_wiring(kit.driver, place, settings.agent)
     flush_prompt(folder, folder.inbox / _LONGEST_NOTE)  # raises if it could not be typed
     for step in kit.driver.first_steps(place):
         # A rules file's step is always named, since nobody can tell whether it has been taken.
@@ -76,7 +78,7 @@ def _check_folder(place: Placement) -> Iterator[Remark]:
         text = f"Its dir {folder} does not exist. Create it, or change `dir` in config.toml."
         yield Level.FAULT, text
     elif not os.access(folder, os.R_OK | os.X_OK):
-        yield Level.FAULT, f"Its dir {folder} cannot be entered. Mend its permissions."
+        yield Level.FAULT, f"Its dir {folder} cannot be entered. Fix its permissions."
     if sys.platform == "darwin" and any(
         folder.is_relative_to(Path.home() / guarded) for guarded in _GUARDED_ON_MACOS
     ):
@@ -85,9 +87,11 @@ def _check_folder(place: Placement) -> Iterator[Remark]:
 
 
 def _check_program(place: Placement) -> Remark:
-    program = place.command[0]
+    program = place.program
     named = str(place.folder / program) if os.sep in program else program
     if found := shutil.which(named, path=place.environment["PATH"]):
+        if place.wrapper.before:
+            return Level.OK, f"Its agent is started through {found}."
         return Level.OK, f"Its agent is {found}."
     if here := shutil.which(named):
         return Level.FAULT, (

@@ -10,10 +10,11 @@ from nezuban.control.scratch import dismantle
 from nezuban.errors import RefusedError
 from nezuban.home import Home
 from nezuban.memory import memory_folder
-from nezuban_common.agents.known import AGENTS
+from nezuban_common.agents.known import AGENTS, describe_agent
 from nezuban_memory.files import make_folder, write_atomic
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.registry import driver_class
+from nezuban_supervisor.drivers.wrapper import Wrapper, unwrap
 
 # With one of these, the twin would talk in the live session's own conversation.
 _RESUMING = frozenset(
@@ -30,7 +31,8 @@ def twins_of(home: Home) -> Path:
 
 def check_separable(name: str, settings: ResidentConfig) -> None:
     resuming = set(_RESUMING)
-    for word in settings.command:
+    wrapper, command = _unwrapped(settings)
+    for word in (*wrapper.before, *command):
         resuming.update(_RESUMING_SHORT.get(Path(word).name, ()))  # before it, -c may be a shell's
         if word.partition("=")[0] in resuming:
             raise RefusedError(
@@ -69,7 +71,7 @@ def _twin_config(config: Config, name: str) -> str:
     table = {
         "agent": settings.agent,
         "dir": str(settings.dir),
-        "command": _without_remote_control(settings.command),
+        "command": _without_remote_control(settings),
         "env": settings.env,
         "rules": settings.rules,
         "screen": settings.screen,
@@ -87,9 +89,15 @@ def _twin_config(config: Config, name: str) -> str:
     return tomlkit.dumps({key: value for key, value in top.items() if value})
 
 
-def _without_remote_control(command: tuple[str, ...]) -> list[str]:
-    return [
+def _unwrapped(settings: ResidentConfig) -> tuple[Wrapper, tuple[str, ...]]:
+    return unwrap(settings.command, describe_agent(settings.agent).program, {})
+
+
+def _without_remote_control(settings: ResidentConfig) -> list[str]:
+    wrapper, command = _unwrapped(settings)
+    kept = [
         word
         for before, word in zip(("", *command), command, strict=False)
         if word.partition("=")[0] not in _REMOTE and (before not in _REMOTE or word.startswith("-"))
     ]
+    return list(settings.command if len(kept) == len(command) else wrapper.wrap(kept))

@@ -25,6 +25,7 @@ from nezuban_memory.prompts.catalog import briefing_as_prompt
 from nezuban_supervisor.drivers.base import MODE, PLAN, Launch, Opening, Placement
 from nezuban_supervisor.drivers.registry import Kit
 from nezuban_supervisor.drivers.signals import Signals
+from nezuban_supervisor.drivers.wrapped import fingerprint
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.processes.sweep import RUN_VARIABLE
@@ -40,7 +41,7 @@ def check_startable(kit: Kit, place: Placement) -> None:
             f"cannot start {place.name}: its folder {place.folder} does not exist. "
             "Create it, or change `dir` in config.toml."
         ).coded("no_folder", folder=str(place.folder))
-    program = place.command[0]
+    program = place.program
     named = str(place.folder / program) if os.sep in program else program
     if shutil.which(named, path=place.environment["PATH"]) is None:
         raise UsageError(
@@ -121,6 +122,7 @@ def start(resident: Resident, resume: str | None = None, *, after_crash: bool = 
         started_at=now,
         signals=Signals(permissions=reached, granted=levels.granted),
         activity=transitions.launched(launch.delivery, now),
+        carrier=launch.carrier and fingerprint(launch.carrier),
         owes_plan=owes_plan,
         remote_control=remote,
         chosen_start=str(chosen.path) if chosen else None,
@@ -183,4 +185,5 @@ def _script(place: Placement, launch: Launch, marker: str) -> str:
     }
     variables[RUN_VARIABLE] = marker
     exports = "".join(f"export {key}={shlex.quote(value)}\n" for key, value in variables.items())
-    return f"cd {shlex.quote(str(place.folder))} || exit\n{exports}exec {shlex.join(launch.argv)}\n"
+    command = shlex.join(place.wrapper.wrap(launch.argv))
+    return f"cd {shlex.quote(str(place.folder))} || exit\n{exports}exec {command}\n"

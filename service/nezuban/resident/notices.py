@@ -127,6 +127,10 @@ class NoticeReview:
         if run.came_up and (resident.marks.deaths == 0 or now - run.started_at >= QUICK_DEATH):
             board.close(Kind.CRASH_LOOP)
         self._judge_screen(board, seen, now)
+        if run.is_unwired:
+            board.post(Kind.UNWIRED)
+        elif run.briefed:
+            board.close(Kind.UNWIRED)
         if sight.state is State.DRAFT and sight.draft_unreadable and resident.queue.waiting:
             board.post(Kind.HELD_UP)
         else:

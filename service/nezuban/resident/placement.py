@@ -9,10 +9,12 @@ from nezuban.home import HOME_VARIABLE, RESIDENT_VARIABLE, Home, own_command
 from nezuban.memory import memory_folder
 from nezuban.state.briefing_files import BriefingFiles
 from nezuban.tmux_host import shared_environment
+from nezuban_common.agents.known import describe_agent
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.prompts.marks import is_automatic, is_ours
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.registry import Kit, load_kit
+from nezuban_supervisor.drivers.wrapper import unwrap
 
 # What the agent may run on its own memory unasked. A proposal is nothing until a person approves.
 _HARMLESS_VERBS = (
@@ -44,11 +46,17 @@ def _placement(home: Home, settings: ResidentConfig, folder: MemoryFolder, kit: 
         RESIDENT_VARIABLE: name,
     }
     environment["PATH"] += f":{run_folder / 'bin'}"  # holds `nezuban` alone
+    wrapper, command = unwrap((program, *arguments), kit.driver.program, environment)
+    # A driver must read the settings that the agent will read.
+    variable = describe_agent(settings.agent).folder_variable or ""
+    if (moved := wrapper.variables.get(variable)) and not {"$", "`"} & set(moved):
+        environment[variable] = moved
     files, parts = BriefingFiles(run_folder), allowance_of(settings, kit.driver).parts
     return Placement(
         name=name,
         folder=settings.dir or home.root,
-        command=(program, *arguments),
+        command=command,
+        wrapper=wrapper,
         environment=environment,
         inbox=folder.inbox,
         run_folder=run_folder,

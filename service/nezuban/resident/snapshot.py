@@ -52,6 +52,7 @@ class RunSnapshot(Struct, frozen=True, kw_only=True):
     pane: str | None
     process: ProcessId | None
     pruned: bool
+    briefed: bool
     death_counted: bool
     activity: Activity
     session: str | None
@@ -67,6 +68,7 @@ class RunSnapshot(Struct, frozen=True, kw_only=True):
             pane=run.pane,
             process=run.process,
             pruned=run.pruned,
+            briefed=run.is_known_briefed,
             death_counted=run.mourned,
             activity=run.activity,
             session=signals.sessions[-1] if signals.sessions else None,
@@ -176,7 +178,7 @@ def describe(snapshot: Snapshot) -> ResidentStatus:
     return replace(
         status,
         pid=run.process.pid,
-        briefed=run.activity.briefed,
+        briefed=run.briefed,
         session=run.session,
         model=run.model,
         context=run.context,

@@ -13,7 +13,8 @@ from nezuban.activity.turns import running_turn
 from nezuban.resident import limits
 from nezuban.resident.resident import Resident
 from nezuban.state.run import Run
-from nezuban_supervisor.drivers.base import MODE
+from nezuban_supervisor.drivers.base import MODE, Delivery
+from nezuban_supervisor.drivers.wrapped import was_given, wrapped_agent
 from nezuban_supervisor.errors import TmuxError, TmuxTimeoutError
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.events import Sight
@@ -126,11 +127,15 @@ class Watcher:
         driver.listen(resident.place, signals, process.pid if process else 0)
         if screen.reading.mode:
             signals.permitted(MODE, screen.reading.mode)
-        if signals.tools and (process is None or process.is_suspended()):
+        if signals.tools and (process is None or (run.inner or process).is_suspended()):
             screen = replace(screen, suspended=True)
         now = resident.clock()
         run.rewind(now)
+        was_up = run.came_up
         run.activity, sight = observe(run.activity, screen, signals, now, flushing=flushing)
+        if run.came_up and not was_up and process and screen.running:
+            self._examine_start(run, process.pid)
+            sight = replace(sight, briefed=run.briefed)
         if outcome := silent_end(signals, sight.state):
             signals.ended(outcome, at=run.activity.still_since)
         seen = Seen(run, screen, replace(sight, briefed=False) if run.owes_plan else sight)
@@ -138,6 +143,16 @@ class Watcher:
             shown = self.dialog.ask if self.dialog else None
             signals.asks = still_asked(signals.asks, shown, seen.dialog, now)
         return seen
+
+    def _examine_start(self, run: Run, pid: int) -> None:
+        """Find the agent under any wrapper, and check that the briefing got through to it."""
+        driver, place = self._resident.kit.driver, self._resident.place
+        run.inner = wrapped_agent(pid, driver.program)
+        if run.carrier:
+            run.lost_arguments = not was_given(pid, driver.program, run.carrier)
+            arrived = not run.lost_arguments and driver.reads_briefing(place)
+            if run.activity.delivery is Delivery.ARGUMENT and not arrived:
+                run.apply(transitions.missed_briefing)
 
     def _undo_small_window(self, run: Run, facts: PaneFacts) -> None:
         """A phone that has left may have left too little room to read the box."""
@@ -180,4 +195,6 @@ class Watcher:
 
 
 def _is_running(run: Run) -> bool:
-    return run.process is not None and run.process.is_alive() and not run.ending
+    """A wrapper may outlive its agent, as `claude; exec bash` does."""
+    lives = run.process is not None and run.process.is_alive()
+    return lives and not run.ending and (run.inner is None or run.inner.is_alive())

@@ -17,6 +17,7 @@ from nezuban_memory.ledger.messages import is_decision
 from nezuban_memory.masking import mask
 from nezuban_memory.prompts.marks import FLUSH_PREFIX
 from nezuban_memory.saving.notes import says_nothing
+from nezuban_supervisor.drivers.base import Delivery
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.processes.sweep import Work
@@ -36,6 +37,9 @@ class Run(Struct, kw_only=True):
     pruned: bool = False
     pane: str | None = None  # None until the start is known to have happened
     process: ProcessId | None = None
+    inner: ProcessId | None = None  # the agent itself, where `process` is a wrapper that stays
+    carrier: str | None = None  # the fingerprint of the argument that brings the briefing
+    lost_arguments: bool = False  # the agent came up without that argument
     signals: Signals = field(default_factory=Signals)
     activity: Activity = Activity()
 
@@ -62,6 +66,17 @@ class Run(Struct, kw_only=True):
     @property
     def briefed(self) -> bool:
         return self.activity.briefed
+
+    @property
+    def is_known_briefed(self) -> bool:
+        """An agent that was found running is not briefed again, but may never have been."""
+        return self.briefed and bool(self.started_at or self.signals.briefings)
+
+    @property
+    def is_unwired(self) -> bool:
+        """Our hooks or arguments did not reach it, so its briefing had to be typed."""
+        by_hook = self.activity.delivery is Delivery.HOOK
+        return self.lost_arguments or (by_hook and self.briefed and not self.signals.heard)
 
     @property
     def turns(self) -> int:

@@ -1,5 +1,6 @@
 """Drives any program by its pane, and defines what every driver is given and must answer."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import ClassVar
 
 from nezuban_supervisor.drivers.signals import Origin, Signals
 from nezuban_supervisor.drivers.traits import Traits
+from nezuban_supervisor.drivers.wrapper import Wrapper
 from nezuban_supervisor.errors import BadSettingError
 from nezuban_supervisor.screen.matching import visible
 from nezuban_supervisor.tmux.typist import Editor
@@ -25,7 +27,8 @@ class Placement:
 
     name: str
     folder: Path
-    command: tuple[str, ...]
+    command: tuple[str, ...]  # the agent's own, without its wrapper
+    wrapper: Wrapper = field(default_factory=Wrapper)
     environment: Mapping[str, str]
     inbox: Path
     run_folder: Path  # private to this resident; for generated settings and spooled events
@@ -41,6 +44,11 @@ class Placement:
     mcp_command: tuple[str, ...] | None = None
     is_ours: Callable[[str], bool]
     is_routine: Callable[[str], bool] = lambda _: False
+
+    @property
+    def program(self) -> str:
+        """What is started: the agent, or its wrapper."""
+        return self.wrapper.wrap(self.command)[0]
 
     def origin_of(self, prompt: str) -> Origin:
         """Who sent a prompt, as far as its text tells."""
@@ -75,6 +83,8 @@ class Launch:
     delivery: Delivery
     environment: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[Path, str] = field(default_factory=dict)
+    # The argument, or the variable as NAME=VALUE, that we added to bring the briefing.
+    carrier: str | None = None
 
 
 class Driver:
@@ -100,8 +110,27 @@ class Driver:
     def by_pane_alone(self) -> bool:
         return type(self) is Driver
 
+    @property
+    def program(self) -> str:
+        """The agent's usual program, if it has one."""
+        return self.traits.command[0] if self.traits.command else ""
+
     def check(self, place: Placement) -> None:
         """Raise if a setting would make `launch` fail. It changes nothing."""
+        if place.wrapper.fault and not self.by_pane_alone:
+            example = json.dumps(["bash", "-lc", f". ~/.profile; exec {self.program}"])
+            raise BadSettingError(
+                f"cannot start {place.name}: its command {place.wrapper.fault}. "
+                f"In config.toml, run the agent once and last: command = {example}."
+            )
+
+    def hook_fault(self, place: Placement) -> str | None:  # noqa: ARG002
+        """A setting that keeps our hooks from running, and the fix."""
+        return None
+
+    def reads_briefing(self, place: Placement) -> bool:  # noqa: ARG002
+        """Whether an agent that came up with our arguments has read the briefing in them."""
+        return True
 
     def launch(self, place: Placement, opening: Opening) -> Launch:
         if opening.resume and not self.can_resume:
@@ -130,7 +159,9 @@ class Driver:
         environment = {key: fill(value) for key, value in ours if key not in place.environment}
         briefed = any(name.startswith("briefing") for name in used)
         delivery = Delivery.ARGUMENT if briefed else Delivery.PROMPT
-        return Launch(argv=argv, delivery=delivery, environment=environment)
+        added = [*self.traits.args, *(f"{k}={v}" for k, v in ours if k in environment)]
+        carrier = next((fill(word) for word in added if "{briefing" in word), None)
+        return Launch(argv=argv, delivery=delivery, environment=environment, carrier=carrier)
 
     def stated_permissions(self, place: Placement) -> dict[str, str]:  # noqa: ARG002
         """The levels that its command or its settings are known to start it with."""

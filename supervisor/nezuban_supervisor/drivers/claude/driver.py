@@ -1,9 +1,12 @@
 """Launches Claude Code with our hooks, leaving the user's own settings alone."""
 
 import json
+import os
 import re
 import shutil
+import signal
 import subprocess
+import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,13 +16,16 @@ from nezuban_common.agents.known import CLAUDE
 from nezuban_supervisor.drivers import spool, tail
 from nezuban_supervisor.drivers.base import MODE, PLAN, Delivery, Driver, Launch, Opening, Placement
 from nezuban_supervisor.drivers.claude import listening
+from nezuban_supervisor.drivers.claude.hook_faults import hook_fault
 from nezuban_supervisor.drivers.claude.keybindings import read_keyboard
 from nezuban_supervisor.drivers.claude.settings import (
     RunFiles,
+    config_folder,
     hook_script,
     settings,
     take_settings,
 )
+from nezuban_supervisor.drivers.claude.status_file import StatusFinder
 from nezuban_supervisor.drivers.options import values_of, without_options
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.drivers.traits import Traits
@@ -52,9 +58,14 @@ class ClaudeDriver(Driver):
     def __init__(self, traits: Traits) -> None:
         super().__init__(traits)
         self._versions: dict[object, tuple[int, ...]] = {}
+        self._status = StatusFinder()
 
     def check(self, place: Placement) -> None:
+        super().check(place)
         take_settings(place)
+
+    def hook_fault(self, place: Placement) -> str | None:
+        return hook_fault(place)
 
     def launch(self, place: Placement, opening: Opening) -> Launch:
         files = RunFiles(place)
@@ -98,21 +109,13 @@ class ClaudeDriver(Driver):
 
     def version(self, place: Placement) -> tuple[int, ...]:
         """Asked once per build of the program; empty if it does not say."""
-        found = shutil.which(place.command[0], path=place.environment.get("PATH"))
-        with suppress(OSError, subprocess.TimeoutExpired):
-            program = Path(found or place.folder / place.command[0]).resolve()
-            build = (place.command, program, program.stat().st_mtime)
+        found = shutil.which(place.program, path=place.environment.get("PATH"))
+        with suppress(OSError):
+            program = Path(found or place.folder / place.program).resolve()
+            command = place.wrapper.wrap([*place.command, "--version"])
+            build = (command, program, program.stat().st_mtime)
             if build not in self._versions:
-                answer = subprocess.run(
-                    [*place.command, "--version"],
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    cwd=place.folder,
-                    env=place.environment,
-                    timeout=20,
-                    check=False,
-                )
-                match = re.search(rb"(\d+)\.(\d+)\.(\d+) \(Claude", answer.stdout)
+                match = re.search(rb"(\d+)\.(\d+)\.(\d+) \(Claude", _output_of(command, place))
                 self._versions = {build: tuple(map(int, match.groups())) if match else ()}
             return self._versions[build]
         return ()
@@ -145,6 +148,7 @@ class ClaudeDriver(Driver):
             listening.hear_prompt_row(place, signals, row)
             listening.hear_row(signals, row)
             listening.hear_holdings(signals, row)
+        pid = self._status.pid_under(config_folder(place) / "sessions", pid, signals.sessions)
         status = listening.hear_status(place, signals, pid)
         listening.hear_subagents(signals)
         bridge = status.get("bridgeSessionId")
@@ -162,3 +166,24 @@ class ClaudeDriver(Driver):
             expected.unlink(missing_ok=True)
         else:
             expected.write_text(str(note), encoding="utf-8")
+
+
+def _output_of(command: tuple[str, ...], place: Placement) -> bytes:
+    """Into a file, since something that a profile starts could hold a pipe open."""
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.DEVNULL,
+            cwd=place.folder,
+            env=place.environment,
+            start_new_session=True,  # an interactive shell would take the daemon's terminal
+        )
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(20)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        output.seek(0)
+        return output.read()

@@ -56,6 +56,7 @@ class CodexDriver(Driver):
             delivery=Delivery.PROMPT if opening.resume else Delivery.ARGUMENT,
             environment=plain.environment,
             files=start_file(place),
+            carrier=next(w for w in reversed(argv) if w.startswith("developer_instructions=")),
         )
 
     def stated_permissions(self, place: Placement) -> dict[str, str]:

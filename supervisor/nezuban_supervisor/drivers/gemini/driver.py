@@ -53,6 +53,7 @@ class GeminiDriver(Driver):
         self._finder = ChatFinder()
 
     def check(self, place: Placement) -> None:
+        super().check(place)
         if "," in f"{place.inbox}{_context_folder(place)}":
             raise BadSettingError(
                 f"cannot start {place.name}: Gemini CLI would split {place.inbox} at its comma. "
@@ -86,7 +87,12 @@ class GeminiDriver(Driver):
                 context / name: re.sub(r"(?<!\S)@", r"\\@", opening.briefing),
                 **start_file(place, session, reopens=bool(opening.resume)),
             },
+            carrier=f"--include-directories={context}",
         )
+
+    def reads_briefing(self, place: Placement) -> bool:
+        """At its question about the folder, only an answer that it remembers can be seen."""
+        return bool(GeminiConfig(place).trusts(_context_folder(place)))
 
     def stated_permissions(self, place: Placement) -> dict[str, str]:
         if set(_YOLO) & set(place.command):

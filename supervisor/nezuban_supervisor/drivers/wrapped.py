@@ -1,0 +1,62 @@
+"""Finds the agent among a pane's processes, where a shell or a package runner may be its parent."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from nezuban_supervisor.drivers.wrapper import PACKAGE_RUNNERS, SHELLS, is_named
+from nezuban_supervisor.processes import facts
+from nezuban_supervisor.processes.identity import ProcessId
+
+
+def wrapped_agent(pane_pid: int, program: str) -> ProcessId | None:
+    """The topmost process that is named for the program, if wrappers have stayed above it."""
+    if not _is_wrapper(pane_pid):
+        return None
+    named = (pid for pid in _in_pane(pane_pid) if _is_named(pid, program) and not _is_wrapper(pid))
+    return next(map(ProcessId.of, named), None)
+
+
+def fingerprint(word: str) -> str:
+    """Stands for an argument, or for a variable written NAME=VALUE, that may be long or private."""
+    return hashlib.sha256(word.encode(errors="replace")).hexdigest()[:16]
+
+
+def was_given(pane_pid: int, program: str, wanted: str) -> bool:
+    """Whether the agent has the argument or variable with this fingerprint.
+
+    A script that drops its arguments still shows them, so a wrapper counts only if it is alone.
+    """
+    everyone = list(_in_pane(pane_pid))
+    named = [pid for pid in everyone if _is_named(pid, program)]
+    programs = [pid for pid in everyone if not _is_wrapper(pid)]
+    for pid in [pid for pid in named if pid in programs] or programs or everyone:
+        variables = (f"{name}={value}" for name, value in (facts.environment_of(pid) or {}).items())
+        if wanted in map(fingerprint, [*(facts.command_line_of(pid) or ()), *variables]):
+            return True
+    return False
+
+
+def _in_pane(pane_pid: int) -> Iterator[int]:
+    """Not the commands that the agent runs, which have sessions of their own."""
+    return (pid for pid in facts.tree_of(pane_pid) if _session_of(pid) in {pane_pid, None})
+
+
+def _session_of(pid: int) -> int | None:
+    return facts.read_fact(lambda: os.getsid(pid))
+
+
+def _first_words(pid: int) -> list[str]:
+    return [word for word in facts.command_line_of(pid) or () if not word.startswith("--")][:2]
+
+
+def _is_named(pid: int, program: str) -> bool:
+    return any(is_named(word, program) for word in _first_words(pid))
+
+
+def _is_wrapper(pid: int) -> bool:
+    """A login shell's name begins with a hyphen, and npm's title with "npm exec"."""
+    first, *_ = *_first_words(pid), ""
+    names = {PurePath(word).name.lstrip("-") for word in (first, first.partition(" ")[0])}
+    return not names.isdisjoint(SHELLS | PACKAGE_RUNNERS)
