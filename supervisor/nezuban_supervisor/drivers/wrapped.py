@@ -11,11 +11,21 @@ from nezuban_supervisor.processes.identity import ProcessId
 
 
 def wrapped_agent(pane_pid: int, program: str) -> ProcessId | None:
-    """The topmost process that is named for the program, if wrappers have stayed above it."""
+    """The one process of that name with only wrappers above it. In doubt there is none.
+
+    Its end is taken for the agent's, so it must not be a helper or an update that a profile began.
+    """
     if not _is_wrapper(pane_pid):
         return None
-    named = (pid for pid in _in_pane(pane_pid) if _is_named(pid, program) and not _is_wrapper(pid))
-    return next(map(ProcessId.of, named), None)
+    wrappers, named = {pane_pid}, []
+    for pid in _in_pane(pane_pid):
+        if facts.parent_of(pid) not in wrappers:
+            continue
+        if _is_wrapper(pid):
+            wrappers.add(pid)
+        elif _is_named(pid, program):
+            named.append(pid)
+    return ProcessId.of(named[0]) if len(named) == 1 else None
 
 
 def fingerprint(word: str) -> str:

@@ -5,6 +5,9 @@ import shlex
 
 import pytest
 
+from nezuban.config.load import load_config
+from nezuban.errors import RefusedError
+from nezuban.rehearsal.twin import check_separable
 from tests.service.agents.talk import ask, given, signals, start
 from tests.support.site import until
 from tests.support.stubs.keywords import NOTE
@@ -67,3 +70,10 @@ def test_doctor_names_the_cause_before_any_start(site, command, settings, named)
     (site.user_home / ".claude" / "settings.json").write_text(json.dumps(settings))
     site.configure(agent="claude", command=command)
     assert [named in fault for fault in faults(site)] == [True]
+
+
+def test_a_rehearsal_sees_a_flag_inside_the_shells_string(site):
+    site.configure(agent="claude", command=["sh", "-c", ". ./profile; claude -c"])
+    settings = load_config(site.home).residents["main"]
+    with pytest.raises(RefusedError, match='"-c" in its command'):
+        check_separable("main", settings)

@@ -197,7 +197,8 @@ def test_a_wrapper_that_continues_a_conversation_is_told_nothing(claude, api):
     site = claude()
     site.talk("The heron is grey.")
     command = shlex.join(site.config["residents"]["main"]["command"])
-    site.configure(command=["/bin/sh", "-c", f'exec {command} --continue "$@"', "sh"])
+    (site.root / "start.sh").write_text(f'exec {command} --continue "$@"')
+    site.configure(command=["/bin/sh", str(site.root / "start.sh")])
     [transcript] = site.user_home.rglob(f"{site.status()['session']}.jsonl")
     until(lambda: '"assistant"' in transcript.read_text())
 
