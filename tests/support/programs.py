@@ -11,6 +11,7 @@ import pytest
 PINS = Path(__file__).parents[2] / "scripts" / "pinned-agents.txt"
 _ROWS = [row.split() for row in PINS.read_text().splitlines() if row and not row.startswith("#")]
 PROGRAMS = {name: executable for name, _package, executable in _ROWS}
+STAND_INS = Path(__file__).with_name("bin")  # its crontab hides the real one
 # Read on import, because a test may move HOME.
 CACHE = Path(os.environ.get("NEZUBAN_TEST_CACHE") or Path.home() / ".cache" / "nezuban-tests")
 
@@ -41,6 +42,6 @@ def bare_env(home: Path) -> dict[str, str]:
     tools = [folder for folder in os.get_exec_path() if Path(folder) in found]
     return {
         "HOME": str(home),
-        "PATH": os.pathsep.join(dict.fromkeys([*tools, "/usr/bin", "/bin"])),
+        "PATH": os.pathsep.join(dict.fromkeys([str(STAND_INS), *tools, "/usr/bin", "/bin"])),
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     }

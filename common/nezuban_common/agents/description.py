@@ -18,6 +18,8 @@ class Transcripts(NamedTuple):
     fixed_stem: str | None = None  # if all have this name, and their folder has the session's id
     # Where it may move one: how many folders up, and the pattern from there for the name {}.
     moves_to: tuple[int, str] | None = None
+    kept_in: tuple[str, ...] = ()  # the patterns that find every session in its home folder
+    folder_hash: str | None = None  # a key of the first row, if that has only its folder's SHA-256
     # Its driver puts a backslash before these signs at the start of a message. The reader undoes
     # that, and the same for an @ that begins a word or, with `escapes_any_at`, stands anywhere.
     escaped_signs: str = "/!"
@@ -53,6 +55,10 @@ class Agent(NamedTuple):
     folder: str = ""  # holds its settings, in the user's home and in a project
     folder_variable: str | None = None  # moves the one in the user's home
     variable_is_parent: bool = False  # the variable stands for HOME, not for the folder itself
+    instructions: str | None = None  # the file of a project that it reads at each start
+    # A JSON file in its home folder that names the session of process {pid}, and the key for that.
+    live_session: tuple[str, str] | None = None
+    release_advice: str = ""  # if a session may still be held once its terminal is closed
 
     prompt_options: tuple[str, ...] = ()  # come before a first prompt on its command line
     short_resume_options: tuple[str, ...] = ()  # open an existing conversation

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from nezuban.app import enrolment
 from nezuban.app.access import named
+from nezuban.app.enrolment import Enrolled
 from nezuban.app.rollovers import Progress, stop_all
 from nezuban.app.service import Started, start_daemon
 from nezuban.config.edit import remove_resident, set_keys
@@ -24,36 +25,36 @@ from nezuban.state.journal import Record
 from nezuban.tmux_host import live_residents, refuse_unkept
 from nezuban.units.installer import switch_off
 from nezuban.units.managers import installed_manager
+from nezuban_common.same_file import is_same_file
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.polling import poll
-from nezuban_supervisor.rollover.state import Order
+from nezuban_supervisor.rollover.state import Order, Trigger
 from nezuban_supervisor.tmux.server import find_tmux
 
 _START_TIMEOUT = 30.0
 _END_TIMEOUT = 15.0
 
 
-class Wanted(Struct, frozen=True, kw_only=True):
-    """What `up` is asked for. With nothing set, it starts the residents that there are."""
+class Target(Struct, frozen=True):
+    """What the arguments of `up` mean. With no `name`, all the residents that there are.
 
-    folder: Path | None = None
+    `folder` is set if the resident is new. `switchable` names a resident that may have been meant,
+    though it has another agent.
+    """
+
     name: str | None = None
-    agent: str | None = None
+    folder: Path | None = None
+    switchable: str | None = None
+
+
+class Wanted(Struct, frozen=True, kw_only=True):
+    """What `up` is to start and to set. `resume` is a session for the named resident to open."""
+
+    name: str | None = None
+    resume: str | None = None
     schedule: str | None = None
     language: str | None = None
     use_service: bool = True
-
-
-class Enrolled(Struct, frozen=True):
-    """A resident that has just been written into the config.
-
-    It `inherits` if memory was kept under its name. If it is the first resident and does not,
-    `passed_over` names the memory folders that it might have been meant to have.
-    """
-
-    name: str
-    inherits: bool
-    passed_over: tuple[str, ...]
 
 
 class Up(Struct, frozen=True):
@@ -63,22 +64,37 @@ class Up(Struct, frozen=True):
     started: Started | None
 
 
-def up(
-    home: Home,
-    wanted: Wanted,
-    on_enrolled: Callable[[Enrolled], None] = lambda _: None,
-    on_started: Callable[[Started], None] = lambda _: None,
-) -> Up:
-    """Add the wanted resident if it is new, start the daemon if it is down, and wait for agents.
-
-    The callbacks tell of each step when it is done, since a later one may take long or fail.
-    """
+def find_target(home: Home, folder: Path | None, name: str | None, agent: str | None) -> Target:
     find_tmux()
     config = load_config(home)
     names = _with_panes(config)
-    chosen = _choose_or_enrol(home, config, wanted, on_enrolled)
+    if folder and not name and str(folder) in names and not folder.exists():
+        folder, name = None, str(folder)  # most other commands take a name there
+    if names and not (folder or name or agent):
+        return Target()
+    where = (folder or Path()).expanduser().resolve()
+    if name in names and not folder:
+        there = [name]
+    else:
+        there = [each for each in names if is_same_file(config.residents[each].dir or where, where)]
+        there = [each for each in there if name in {None, each}]
+    for each in there:
+        if agent in {None, config.residents[each].agent}:
+            return Target(each)
+    switchable = there[0] if len(there) == 1 else None
+    if name in there:
+        return Target(name, switchable=switchable)
+    return Target(name or enrolment.free_name(home, config, where), where, switchable)
+
+
+def up(home: Home, wanted: Wanted, on_started: Callable[[Started], None] = lambda _: None) -> Up:
+    """Start the daemon if it is down, and wait for the agents.
+
+    `on_started` tells of the daemon at once, since the agents may take long or fail.
+    """
+    names = _with_panes(load_config(home))
     if wanted.schedule:
-        table = ["residents", chosen or choose_resident(names, None)]
+        table = ["residents", wanted.name or choose_resident(names, None)]
         set_keys(home, table, {"schedule": wanted.schedule})
     if wanted.language:
         set_keys(home, [], {"language": wanted.language})
@@ -86,9 +102,12 @@ def up(
     if not daemon_pid(home):
         started = start_daemon(home, use_service=wanted.use_service)
         on_started(started)
-    if chosen:
-        DaemonClient(home).start(chosen)
-    return Up(_settled(home, [chosen] if chosen else names), started)
+    if wanted.resume:
+        order = Order(trigger=Trigger.RESUME, resume=wanted.resume)
+        DaemonClient(home).roll_over(wanted.name, order)
+    elif wanted.name:
+        DaemonClient(home).start(wanted.name)
+    return Up(_settled(home, [wanted.name] if wanted.name else names), started)
 
 
 def new_settings(
@@ -110,7 +129,9 @@ def add(
     on_enrolled: Callable[[Enrolled], None] = lambda _: None,
 ) -> bool:
     """Add a resident. True if a daemon runs, which then starts it."""
-    on_enrolled(_enrol(home, name, settings))
+    new = enrolment.describe_memory(home, load_config(home), name)
+    enrolment.enrol(home, name, settings)
+    on_enrolled(new)
     running = daemon_pid(home) is not None
     if running:
         DaemonClient(home).reload()
@@ -171,36 +192,6 @@ def down(home: Home, order: Order, progress: Progress | None = None) -> dict[str
 
 def _with_panes(config: Config) -> list[str]:
     return [name for name, settings in config.residents.items() if settings.has_pane]
-
-
-def _choose_or_enrol(
-    home: Home, config: Config, wanted: Wanted, on_enrolled: Callable[[Enrolled], None]
-) -> str | None:
-    """The one resident that is wanted, enrolled first if it is new. None stands for all."""
-    folder, name, agent, names = wanted.folder, wanted.name, wanted.agent, _with_panes(config)
-    if folder and not name and str(folder) in names and not folder.exists():
-        folder, name = None, str(folder)  # most other commands take a name there
-    if names and not (folder or name or agent):
-        return None
-    where = (folder or Path()).expanduser().resolve()
-    if name in names and not folder:
-        return name
-    for each in names:
-        settings = config.residents[each]
-        is_there = (settings.dir or where).resolve() == where
-        if is_there and name in {None, each} and agent in {None, settings.agent}:
-            return each
-    name = name or enrolment.free_name(home, config, where)
-    on_enrolled(_enrol(home, name, new_settings(where, agent)))
-    return name
-
-
-def _enrol(home: Home, name: str, settings: ResidentConfig) -> Enrolled:
-    config = load_config(home)
-    left = enrolment.unclaimed(home, config)
-    enrolment.enrol(home, name, settings)
-    inherits = name in left
-    return Enrolled(name, inherits, () if inherits or config.residents else tuple(left))
 
 
 def _settled(home: Home, names: list[str]) -> tuple[ResidentStatus, ...]:

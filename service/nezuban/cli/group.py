@@ -28,6 +28,7 @@ COMMANDS = {
     "Residents": {
         "add": "residents:add",
         "remove": "residents:remove",
+        "switch": "switch:switch",
         "start": "residents:start",
         "stop": "rollover:stop",
         "down": "residents:down",

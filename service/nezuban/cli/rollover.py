@@ -6,6 +6,7 @@ import click
 
 from nezuban.app import rollovers
 from nezuban.app.access import find_resident
+from nezuban.app.switching import check_reopenable
 from nezuban.cli import records
 from nezuban.cli.common import (
     duration,
@@ -91,6 +92,7 @@ def reopen(words: tuple[str, ...], timeout: float | None, *, force: bool, as_jso
         )
     folder = find_resident(Home.find(), words[0] if len(words) == 2 else None)
     order = rollovers.reopening(folder, words[-1], Order(timeout=timeout, force=force))
+    check_reopenable(Home.find(), folder, words[-1])
     record = _carry_out(folder.name, order, as_json=as_json)
     return rollovers.exit_status(record) if record else 0
 

@@ -108,6 +108,7 @@ class Effects:
             case StartAgent(resume):
                 crashed = rollover.trigger is Trigger.CRASH
                 launcher.start(self._resident, resume, after_crash=crashed)
+                saving.count_outside_session(self._resident, resume)
                 return Started(saving.keep_briefing(self._resident, rollover.id))
 
     def _ask(self, note: Path) -> Sent | NotSent:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from nezuban.errors import EXPECTED, explain
 from nezuban.notice_texts import Kind
-from nezuban.resident import launcher
+from nezuban.resident import launcher, saving
 from nezuban.resident.resident import Resident
 from nezuban.resident.watcher import Watcher
 from nezuban_memory.archive.old_erasures import known_erasures
@@ -39,6 +39,7 @@ def start(resident: Resident, resume: str | None = None) -> None:
         _back_off(resident, explain(error))
         raise
     marks.revive_at = 0
+    saving.count_outside_session(resident, resume)
 
 
 def record_death(resident: Resident, watcher: Watcher) -> None:

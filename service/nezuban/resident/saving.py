@@ -9,11 +9,13 @@ from nezuban.activity import transitions
 from nezuban.errors import EXPECTED
 from nezuban.resident.resident import Resident
 from nezuban.state.run import Run
+from nezuban_memory.archive.transcript_list import read_list
 from nezuban_memory.errors import MemoryFaultError
 from nezuban_memory.files import read_text, write_atomic
 from nezuban_memory.saving.notes import store_note
 from nezuban_memory.saving.rescue import Rescue, write_rescue
 from nezuban_memory.saving.unsaved import transcript_turns
+from nezuban_memory.stats import get_session
 from nezuban_memory.transcripts.records import Kind
 from nezuban_supervisor.drivers.signals import Origin
 from nezuban_supervisor.errors import TmuxError
@@ -32,6 +34,15 @@ def count_unreported_turn(resident: Resident) -> None:
     said = (entry for turn in turns for entry in turn.words if entry.kind is not Kind.AGENT)
     if any((entry.time or 0) > saved_at for entry in said):
         run.apply(transitions.found_turn)
+
+
+def count_outside_session(resident: Resident, session: str | None) -> None:
+    """A resumed session that never ran under nezuban has had no flush, so all of it is news."""
+    with suppress(*EXPECTED):
+        if session and resident.run and (found := get_session(resident.folder, session)):
+            own = {path.name for path in read_list(resident.folder)}
+            if Path(found.transcript).name not in own:
+                resident.run.apply(transitions.found_turn)
 
 
 def misses_talk(run: Run) -> bool:

@@ -1,0 +1,91 @@
+"""Moving in from an agent that the person runs in their own tmux."""
+
+import re
+
+import pytest
+
+from tests.service.agents.talk import ask, given
+from tests.support.site import is_alive, until
+
+pytestmark = pytest.mark.agent
+
+READY = {
+    "claude": "shift+tab to cycle",
+    "claude-2.0": "for shortcuts",
+    "codex": "for shortcuts",
+    "gemini": "Type your message",
+}
+
+
+def talk_outside(own_tmux, stub, agent, session, text, flags=""):
+    own_tmux.open(session, f"{agent.removesuffix('-2.0')} {flags}")
+    own_tmux.wait_to_see(session, READY[agent])
+    own_tmux.enter(session, text, lambda: any(text in each.prompt for each in stub.requests()))
+    files = own_tmux.site.user_home.glob
+    until(lambda: any(text in path.read_text() for path in files("**/*-*.jsonl")), "a transcript")
+    until(lambda: stub.requests()[-1].ended, "the reply")
+
+
+def close(own_tmux, session):
+    own_tmux.enter(session, "/quit", lambda: "ended with" in own_tmux.screen(session))
+
+
+@pytest.mark.parametrize("agent", READY)
+def test_up_resumes_the_running_conversation_once_it_is_closed(site, own_tmux, installed, agent):
+    stub = installed(agent)
+    talk_outside(own_tmux, stub, agent, "work", "the kiln is fired on Friday")
+
+    own_tmux.open_nezuban("up", "up", site.work, "--no-service")
+
+    offer = own_tmux.wait_to_see("up", "[Y/n]")
+    assert 'in the tmux session "work"' in offer
+    assert "Your last message there: the kiln is fired on Friday" in offer
+    own_tmux.press("up", "Enter")
+    own_tmux.wait_to_see("up", "Waiting")
+    assert is_alive(int(re.search(r"pid (\d+)", offer)[1]))
+    assert not site.home.config.exists()
+    close(own_tmux, "work")
+    if agent == "codex":
+        own_tmux.wait_to_see("up", "`codex app-server daemon stop`")
+        own_tmux.open("stop", "codex app-server daemon stop")
+    own_tmux.wait_to_see("up", "ended with 0")
+    [session] = site.json("stats")["sessions"]
+    assert "fired on Friday" in given(ask(site, stub, "when do we fire?"))
+    until(lambda: site.json("stats")["totals"]["turns"] == 2, "the new turn in the archive")
+    assert [each["id"] for each in site.json("stats")["sessions"]] == [session["id"]]
+
+
+def test_off_a_terminal_it_says_where_the_agent_runs_and_leaves_it_alone(site, own_tmux, installed):
+    stub = installed("claude")
+    talk_outside(own_tmux, stub, "claude", "一つ目", "the kiln is fired on Friday")
+    talk_outside(own_tmux, stub, "claude", "second", "the glaze is celadon")
+    (site.user_home / ".crontab").write_text("0 4 * * * tmux kill-session -t 一つ目\n")
+
+    done = site.json("up", "--no-service")
+
+    running = {each["tmux_session"]: each for each in done["running"]}
+    assert (done["resumed"], done["imported"]["turns"]) == (None, 2)
+    assert done["jobs"] == [{"kind": "crontab", "what": "0 4 * * * tmux kill-session -t 一つ目"}]
+    assert running.keys() == {"一つ目", "second"}
+    assert "kiln" in site.run("recall", "--session", running["一つ目"]["session"]).stdout
+    site.run("down")
+    assert all(is_alive(each["pid"]) for each in running.values())
+    assert not any("nezuban" in own_tmux.screen(name) for name in running)
+
+
+def test_a_loop_that_restarts_the_agent_is_told_of_and_ctrl_c_changes_nothing(
+    site, own_tmux, installed
+):
+    stub = installed("claude")
+    talk_outside(own_tmux, stub, "claude", "work", "the kiln is fired on Friday", "; claude -c")
+    own_tmux.open_nezuban("up", "up", "--no-service")
+    pid = re.search(r"pid (\d+)", own_tmux.wait_to_see("up", "[Y/n]"))[1]
+    own_tmux.press("up", "Enter")
+    own_tmux.wait_to_see("up", "Waiting")
+
+    own_tmux.enter("work", "/quit", lambda: not is_alive(int(pid)))
+
+    own_tmux.wait_to_see("up", "Something has started it again")
+    own_tmux.press("up", "C-c")
+    own_tmux.wait_to_see("up", "ended with 130")
+    assert list(site.home.root.iterdir()) == []

@@ -1,0 +1,85 @@
+"""Giving a resident another agent."""
+
+import tomllib
+
+import pytest
+
+from nezuban.app.switching import instruction_warnings
+from tests.service.agents.talk import ask, given
+from tests.support.site import is_alive
+
+
+def settings(site):
+    return tomllib.loads(site.home.config.read_text())["residents"]
+
+
+@pytest.mark.agent
+def test_a_switch_saves_first_and_the_new_agent_knows_what_the_old_one_did(site, installed):
+    old, new = installed("claude"), installed("codex")
+    (site.work / "CLAUDE.md").write_text("Be brief.\n")
+    site.configure(agent="claude", command=["claude", "--permission-mode", "default"], quiet="1m")
+    site.start()
+    ask(site, old, "the kiln is fired on Friday")
+    site.add_routine("09:00", "read the news")
+    [session] = site.json("stats")["sessions"]
+
+    said = site.run("switch", "Codex")
+
+    assert "Saved." in said.stdout
+    assert "Codex reads AGENTS.md, not CLAUDE.md" in said.stderr
+    assert 'command = ["claude", "--permission-mode", "default"]' in said.stderr
+    assert settings(site)["main"].keys() == {"agent", "dir", "schedule", "quiet"}
+    assert "fired on Friday" in given(ask(site, new, "when do we fire?"))
+    assert [routine["text"] for routine in site.routines()] == ["read the news"]
+    assert "session of Claude Code" in site.run("reopen", session["id"], status=2).stderr
+
+
+def test_a_switch_that_cannot_work_or_cannot_save_changes_nothing(site):
+    site.configure_pane_only()
+    site.start().talk("an idea")
+    site.talk("/lie", command=True)
+    before, pid = settings(site), site.status()["pid"]
+
+    assert 'Did you mean "codex"?' in site.run("switch", "codx", status=2).stderr
+    assert "PATH" in site.run("switch", "demo", "--command", "absent -x", status=2).stderr
+    assert "both must be agents" in site.run("switch", "none", status=2).stderr
+    assert "--force" in site.run("switch", "demo", status=3).stderr
+
+    assert (settings(site), is_alive(pid)) == (before, True)
+    assert site.json("switch", "main", "demo", "--force")["was"] == "generic"
+    assert "an idea" in site.strata()[0]
+
+
+def test_up_with_another_agent_offers_the_switch_on_a_terminal(site, own_tmux):
+    site.configure_pane_only()
+    site.start().talk("the flag is half red")
+
+    own_tmux.open_nezuban("up", "up", site.work, "--agent", "demo", "--no-service")
+    own_tmux.wait_to_see("up", "Switch it to demo, and keep its memory? [Y/n]")
+    own_tmux.press("up", "Enter")
+    own_tmux.wait_to_see("up", "ended with 0")
+
+    assert [(name, each["agent"]) for name, each in settings(site).items()] == [("main", "demo")]
+    site.talk("which flag?")
+    assert "I remember: the flag is half red" in site.screen()
+
+
+def test_off_a_terminal_it_asks_nothing_and_says_that_the_resident_is_a_second_one(site):
+    site.configure_pane_only()
+    up = ("up", site.work, "--agent", "demo", "--no-service")
+
+    named = site.run(*up, "--name", "main", status=2).stderr
+    said = site.run(*up).stderr
+
+    assert "nezuban switch main demo" in named
+    assert "work is a second resident" in said
+    assert "nezuban switch main demo" in said
+    assert list(settings(site)) == ["main", "work"]
+
+
+def test_the_link_is_suggested_only_where_the_new_agents_file_is_missing(tmp_path):
+    (tmp_path / "AGENTS.md").touch()
+
+    assert "ln -s AGENTS.md GEMINI.md" in instruction_warnings(tmp_path, "codex", "gemini")[0]
+    assert "ln -s" not in instruction_warnings(tmp_path, "claude", "codex")[0]
+    assert " reads " not in "".join(instruction_warnings(tmp_path, "codex", "opencode"))
