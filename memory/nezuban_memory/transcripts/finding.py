@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nezuban_common.agents.description import Agent
-from nezuban_common.same_file import is_same_file
+from nezuban_common.paths import same_path
 from nezuban_memory.errors import BadInputError
 from nezuban_memory.transcripts.formats import begin_reading, read_entries
 from nezuban_memory.transcripts.lines import open_transcript, read_lines
@@ -68,5 +68,5 @@ def _session_in(work: Path, agent: Agent, path: Path) -> str | None:
                 is_here = row[hash_key] == hashlib.sha256(bytes(work)).hexdigest()
                 return reading.session if is_here else None
             if reading.cwd:
-                return reading.session if is_same_file(Path(reading.cwd), work) else None
+                return reading.session if same_path(reading.cwd, work) else None
     return None

@@ -25,7 +25,7 @@ from nezuban.state.journal import Record
 from nezuban.tmux_host import live_residents, refuse_unkept
 from nezuban.units.installer import switch_off
 from nezuban.units.managers import installed_manager
-from nezuban_common.same_file import is_same_file
+from nezuban_common.paths import real_path, same_path
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order, Trigger
@@ -72,11 +72,11 @@ def find_target(home: Home, folder: Path | None, name: str | None, agent: str | 
         folder, name = None, str(folder)  # most other commands take a name there
     if names and not (folder or name or agent):
         return Target()
-    where = (folder or Path()).expanduser().resolve()
+    where = real_path((folder or Path()).expanduser())
     if name in names and not folder:
         there = [name]
     else:
-        there = [each for each in names if is_same_file(config.residents[each].dir or where, where)]
+        there = [each for each in names if same_path(config.residents[each].dir or where, where)]
         there = [each for each in there if name in {None, each}]
     for each in there:
         if agent in {None, config.residents[each].agent}:
@@ -116,7 +116,7 @@ def new_settings(
     """A new resident's settings. Without `agent`, it gets the first that is on PATH."""
     return ResidentConfig(
         agent=(agent or enrolment.find_agent()).lower(),
-        dir=folder.expanduser().resolve(),
+        dir=real_path(folder.expanduser()),
         command=command,
         schedule=schedule or DEFAULT_SCHEDULE,
     )

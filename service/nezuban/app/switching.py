@@ -104,7 +104,8 @@ def check_reopenable(home: Home, folder: MemoryFolder, session: str) -> None:
     if found and agent.program and found.agent != agent.name:
         raise UsageError(
             f"cannot reopen {session}: it is a session of {describe_agent(found.agent).title}, and "
-            f"{folder.name} has {agent.title}. Run `nezuban switch {folder.name} {found.agent}` first."
+            f"{folder.name} has {agent.title}. "
+            f"Run `nezuban switch {folder.name} {found.agent}` first."
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import click
 
 from nezuban.app import residents
+from nezuban.app.panes import detach_keys
 from nezuban.cli.common import laid_out, print_json, printable, say, when
 from nezuban.config.load import load_config
 from nezuban.control.status import ResidentStatus
@@ -35,7 +36,7 @@ def welcome(home: Home, shown: Sequence[ResidentStatus], *, as_json: bool, **mor
                 indent=2,
             )
         say(f"Talk to it: nezuban attach {name}", indent=2)
-        say("Leave it running: Ctrl-B d", indent=2)
+        say(f"Leave it running: {detach_keys(home)}", indent=2)
         say(f"Try a night now: nezuban flush-now {name}", indent=2)
     for resident in down:
         last = (resident.last_output or "").strip().rpartition("\n")[2]

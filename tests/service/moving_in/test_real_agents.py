@@ -1,11 +1,14 @@
 """Moving in from an agent that the person runs in their own tmux."""
 
 import re
+import tomllib
+from contextlib import closing
 
 import pytest
 
-from tests.service.agents.talk import ask, given
-from tests.support.site import is_alive, until
+from tests.service.agents.talk import ask, flushes, given
+from tests.support.claude import claude_env
+from tests.support.site import Site, is_alive, until
 
 pytestmark = pytest.mark.agent
 
@@ -30,7 +33,44 @@ def close(own_tmux, session):
     own_tmux.enter(session, "/quit", lambda: "ended with" in own_tmux.screen(session))
 
 
-@pytest.mark.parametrize("agent", READY)
+def test_the_readmes_steps_move_in_and_then_move_to_a_new_home(site, own_tmux, installed):
+    stub = installed("claude")
+    (site.user_home / ".tmux.conf").write_text("set -g prefix C-a\nsetw -g mode-keys vi\n")
+    (site.user_home / ".crontab").write_text(line := "0 4 * * * tmux kill-session -t work")
+    talk_outside(own_tmux, stub, "claude", "yesterday", "釉薬は青磁に決めた")
+    close(own_tmux, "yesterday")
+    talk_outside(own_tmux, stub, "claude", "work", "the kiln is fired on Friday")
+
+    own_tmux.open_nezuban("up", "up", site.work, "--no-service")
+    assert line in own_tmux.wait_to_see("up", "[Y/n]")
+    own_tmux.press("up", "Enter")
+    close(own_tmux, "work")
+    said = own_tmux.wait_to_see("up", "ended with 0")
+
+    assert "Added 2 turns" in said
+    assert "Leave it running: Ctrl-A d" in said
+    first = ask(site, stub, "hello again")
+    assert "釉薬は青磁に決めた" in given(first)
+    assert "the kiln is fired on Friday" in given(first)
+    until(lambda: site.json("stats")["totals"]["turns"] == 3, "the new turn in the archive")
+    assert site.json("stats")["totals"]["sessions"] == 2  # it went on in the one that was running
+    assert (site.user_home / ".crontab").read_text() == line
+
+    site.run("down")
+    site.run("backup", "--all", file := site.root / "all.tar.gz")
+    with closing(Site(site.root / "new")) as new:
+        new.env = site.env | new.env | {"PATH": site.env["PATH"]}
+        claude_env(new.user_home, site.work, stub.url)
+        new.run("restore", file)
+        new.run("up", "--no-service")
+
+        moved = given(ask(new, stub, "hello from here"))
+
+    assert "釉薬は青磁に決めた" in moved
+    assert "fired on Friday" in moved
+
+
+@pytest.mark.parametrize("agent", ["claude-2.0", "codex", "gemini"])
 def test_up_resumes_the_running_conversation_once_it_is_closed(site, own_tmux, installed, agent):
     stub = installed(agent)
     talk_outside(own_tmux, stub, agent, "work", "the kiln is fired on Friday")
@@ -89,3 +129,21 @@ def test_a_loop_that_restarts_the_agent_is_told_of_and_ctrl_c_changes_nothing(
     own_tmux.press("up", "C-c")
     own_tmux.wait_to_see("up", "ended with 130")
     assert list(site.home.root.iterdir()) == []
+
+
+def test_the_first_night_saves_a_resumed_conversation_though_nothing_was_said_since(
+    site, own_tmux, installed
+):
+    stub = installed("claude")
+    talk_outside(own_tmux, stub, "claude", "work", "the kiln is fired on Friday")
+    own_tmux.open_nezuban("up", "up", "--no-service")
+    own_tmux.wait_to_see("up", "[Y/n]")
+    own_tmux.press("up", "Enter")
+    close(own_tmux, "work")
+    own_tmux.wait_to_see("up", "ended with 0")
+
+    site.config = tomllib.loads(site.home.config.read_text())
+    site.schedule_soon(quiet="1s")
+
+    assert site.ended("schedule")["outcome"] == "saved"
+    assert "fired on Friday" in given(flushes(stub)[0])

@@ -12,7 +12,7 @@ from nezuban.app.enrolment import built_in_agents
 from nezuban.home import RESIDENT_VARIABLE
 from nezuban_common.agents.description import Agent
 from nezuban_common.agents.known import describe_agent
-from nezuban_common.same_file import is_same_file
+from nezuban_common.paths import same_path
 from nezuban_memory.transcripts.finding import FoundSession
 from nezuban_supervisor.drivers.rows import parse
 from nezuban_supervisor.errors import TmuxError
@@ -91,7 +91,7 @@ def _as_agent(pid: int, work: Path) -> RunningAgent | None:
     with suppress(*facts.PROCESS_ERRORS):
         process, environment = psutil.Process(pid), facts.environment_of(pid) or {}
         is_persons = process.uids().real == os.getuid() and RESIDENT_VARIABLE not in environment
-        is_there = is_persons and is_same_file(Path(process.cwd()), work)
+        is_there = is_persons and same_path(process.cwd(), work)
         if is_there and (terminal := process.terminal()) and (identity := ProcessId.of(pid)):
             moved = {k: v for k, v in environment.items() if k == agent.folder_variable}
             return RunningAgent(
