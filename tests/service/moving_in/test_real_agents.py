@@ -48,7 +48,7 @@ def test_the_readmes_steps_move_in_and_then_move_to_a_new_home(site, own_tmux, i
     said = own_tmux.wait_to_see("up", "ended with 0")
 
     assert "Added 2 turns" in said
-    assert "Leave it running: Ctrl-A d" in said
+    assert "Leave it running: Ctrl-A Ctrl-A d" in said  # it runs inside their own tmux
     first = ask(site, stub, "hello again")
     assert "釉薬は青磁に決めた" in given(first)
     assert "the kiln is fired on Friday" in given(first)
