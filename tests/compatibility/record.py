@@ -13,8 +13,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.compatibility.surface import surface
+from tests.memory.rollouts import Rollout
 from tests.support.engine import ScriptedEngine
-from tests.support.site import Site
+from tests.support.site import Site, until
 
 ROOT = Path("/tmp/nezuban-release")  # noqa: S108 - its records hold this path
 QUESTIONS = [
@@ -34,6 +35,11 @@ QUESTIONS = [
     "recall -r mate --level l2",
     "console devices",
     "export -r main",
+    "carry list -r main --all",
+    "routine list -r main",
+    "routine history -r main",
+    "search kiln --all --only archive",
+    "export -r old",
 ]
 
 
@@ -45,11 +51,37 @@ def ask(site, question):
     return json.loads(text.replace(str(site.root), str(ROOT)))
 
 
+def import_old_history(site):
+    """A compressed rollout and its fork, with one turn forgotten."""
+    rollout = Rollout(site.home.root / "rollouts").turn(0, "The kiln is fired on Friday.")
+    rollout.turn(1, "A word to forget.").fork(5).turn(6, "The glaze is celadon.")
+    rollout.compress()
+    site.run("import", rollout.path.parent, "-r", "old")
+    site.run("forget", "t2", "--yes", "-r", "old")
+
+
+def keep_lines_and_routines(site):
+    site.run("carry", "add", "Answer in Japanese.", "--kind", "rule", "-r", "main")
+    todo = site.json("carry", "add", "Oil the hinge.", "--kind", "todo", "-r", "main")
+    site.run("carry", "close", todo["id"], "--why", "Done.", "-r", "main")
+    site.run("routine", "add", "Read the tide table.", "--at", "07:00", "-r", "main")
+    site.run("routine", "run", "1", "-r", "main")
+    until(lambda: site.outcomes("-r", "main") == ["done"], "the routine's end")
+    site.run("routine", "pause", "1", "-r", "main")  # or its next time would change by the day
+    site.run("routine", "add", "Open the time capsule.", "--at", "2090-01-01 09:00", "-r", "main")
+
+
 def live_in(site, engine):
     site.config |= {"timezone": "Asia/Tokyo", "engines": {"local": engine.table()}}
     site.configure()
     site.configure("mate", agent="companion", chat_engine="local")
+    site.configure("old", agent="none")
     site.start()
+    import_old_history(site)
+    keep_lines_and_routines(site)
+    (site.work / "tides.txt").write_text("High water at six.\n")
+    site.run("send", "main", "Here are the tides.", "--attach", "tides.txt")
+    site.wait_for("idle")
     for words in ("I like ramen.", "I am a ferry pilot.", "灯台を青く塗る"):
         site.talk(words)
     site.run("flush-now", "main")
@@ -72,6 +104,7 @@ def live_in(site, engine):
     site.run("distill", "-r", "main")
     site.configure(distill_engine="off")
     site.run("backup", "-r", "main", site.home.root / "main.tar.gz")
+    site.run("backup", "--all", site.home.root / "all.tar.gz")
     return status
 
 

@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,12 @@ from tests.compatibility.surface import surface
 from tests.support.site import Site, until
 
 RELEASES = sorted(Path(__file__).parent.glob("release-*"))
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+AFTER_0_1 = RELEASES[1:]
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request):
+    return request.param
 
 
 def recorded(release):
@@ -55,6 +61,26 @@ def test_its_backup_restores(site, release):
 
     old = recorded(release)["answers"]["export -r main"]
     assert as_of(old, ask(site, "export -r copy")) == old
+
+
+@pytest.mark.parametrize("release", AFTER_0_1, ids=lambda path: path.name)
+def test_its_backup_of_a_whole_home_restores(site, release, tmp_path):
+    with closing(Site(tmp_path / "new")) as new:
+        new.run("restore", site.home.root / "all.tar.gz")
+
+        answers = recorded(release)["answers"]
+        for question in ("export -r main", "export -r old", "routine list -r main"):
+            assert as_of(answers[question], ask(new, question)) == answers[question], question
+        assert len(new.history()) == len(answers["history main"]["rollovers"])
+        assert new.strata() == site.strata()
+
+
+@pytest.mark.parametrize("release", AFTER_0_1, ids=lambda path: path.name)
+def test_importing_again_doubles_nothing_and_brings_back_nothing_forgotten(site, release):
+    site.run("import", site.home.root / "rollouts", "-r", "old")
+
+    old = recorded(release)["answers"]["export -r old"]
+    assert as_of(old, ask(site, "export -r old")) == old
 
 
 def test_a_daemon_takes_up_its_last_agent_its_pause_and_its_queue(site, release):
