@@ -140,6 +140,11 @@ def found_turn(activity: Activity) -> Activity:
     return replace(activity, changes=activity.changes + 1)
 
 
+def found_unsaved_past(activity: Activity) -> Activity:
+    """The session is older than this run, and none of it has been saved."""
+    return replace(found_turn(activity), saved_at=0)
+
+
 def asked_to_save(activity: Activity, turns: int, now: float) -> Activity:
     return replace(activity, asked_turns=turns, asked_at=now)
 

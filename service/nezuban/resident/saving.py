@@ -42,7 +42,7 @@ def count_outside_session(resident: Resident, session: str | None) -> None:
         if session and resident.run and (found := get_session(resident.folder, session)):
             own = {path.name for path in read_list(resident.folder)}
             if Path(found.transcript).name not in own:
-                resident.run.apply(transitions.found_turn)
+                resident.run.apply(transitions.found_unsaved_past)
 
 
 def misses_talk(run: Run) -> bool:

@@ -18,6 +18,7 @@ READY = {
     "codex": "for shortcuts",
     "gemini": "Type your message",
 }
+ALONE = {"codex": "--no-daemon"}  # its background server would hold the conversation
 
 
 def talk_outside(own_tmux, stub, agent, session, text, flags=""):
@@ -35,7 +36,7 @@ def close(own_tmux, session):
 
 def test_the_readmes_steps_move_in_and_then_move_to_a_new_home(site, own_tmux, installed):
     stub = installed("claude")
-    (site.user_home / ".tmux.conf").write_text("set -g prefix C-a\nsetw -g mode-keys vi\n")
+    (site.user_home / ".tmux.conf").write_text("set -g prefix C-a\nbind C-a send-prefix\n")
     (site.user_home / ".crontab").write_text(line := "0 4 * * * tmux kill-session -t work")
     talk_outside(own_tmux, stub, "claude", "yesterday", "釉薬は青磁に決めた")
     close(own_tmux, "yesterday")
@@ -147,3 +148,21 @@ def test_the_first_night_saves_a_resumed_conversation_though_nothing_was_said_si
 
     assert site.ended("schedule")["outcome"] == "saved"
     assert "fired on Friday" in given(flushes(stub)[0])
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_a_crash_before_the_first_night_rescues_the_conversation(site, own_tmux, installed, agent):
+    stub = installed(agent)
+    talk_outside(own_tmux, stub, agent, "work", "the kiln is fired on Friday", ALONE.get(agent, ""))
+    own_tmux.open_nezuban("up", "up", "--no-service")
+    own_tmux.wait_to_see("up", "[Y/n]")
+    own_tmux.press("up", "Enter")
+    close(own_tmux, "work")
+    own_tmux.wait_to_see("up", "ended with 0")
+    site.wait_for("idle")
+
+    site.kill_agent()
+
+    site.ended("crash")
+    [rescue] = site.strata()
+    assert re.search(r"\*\* \(.*\)\n> the kiln is fired on Friday", rescue)
