@@ -29,6 +29,7 @@ from nezuban_common.paths import real_path, same_path
 from nezuban_supervisor.errors import TmuxError
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order, Trigger
+from nezuban_supervisor.screen.rules import known_agents
 from nezuban_supervisor.tmux.server import find_tmux
 
 _START_TIMEOUT = 30.0
@@ -81,8 +82,8 @@ def find_target(home: Home, folder: Path | None, name: str | None, agent: str | 
     for each in there:
         if agent in {None, config.residents[each].agent}:
             return Target(each)
-    switchable = there[0] if len(there) == 1 else None
-    if name in there:
+    switchable = there[0] if len(there) == 1 and agent in known_agents(home.agents) else None
+    if name in there and not folder:
         return Target(name, switchable=switchable)
     return Target(name or enrolment.free_name(home, config, where), where, switchable)
 

@@ -56,7 +56,10 @@ def switch(  # noqa: PLR0913 - one for each option of the command
             f"tmux. Edit {home.config}."
         )
     if agent == old.agent:
-        raise UsageError(f"{name} has {agent} already. Name another agent.")
+        raise UsageError(
+            f"{name} has {agent} already. Name another agent, or change its `command` under "
+            f"[residents.{name}] in {home.config}."
+        )
     enrolment.check_agent(home, config, name, new)
     driver = prepare(home, replace(config, residents={name: new}), name)[0].driver
     keys = [

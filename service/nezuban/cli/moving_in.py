@@ -1,32 +1,32 @@
 """Takes the person through what `up` finds in the folder of a new resident."""
 
 import shlex
-import sys
 import time
 from collections import Counter
 from pathlib import Path
 
-import click
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nezuban.app import enrolment, residents
+from nezuban.app import enrolment
 from nezuban.app.enrolment import Enrolled
 from nezuban.app.moving_in import history
-from nezuban.app.moving_in.running import RunningAgent, find_running, is_held, stated_session
+from nezuban.app.moving_in.running import RunningAgent, find_running, is_held
 from nezuban.app.moving_in.schedulers import Job
 from nezuban.app.moving_in.survey import Survey, survey
 from nezuban.cli.common import counted
 from nezuban.cli.importing import progress_bar, tell_imported
-from nezuban.cli.welcome import tell
+from nezuban.cli.welcome import agrees, tell
 from nezuban.config.load import load_config
 from nezuban.config.model import Config
 from nezuban.home import Home
 from nezuban_memory.archive.importing import Imported
 from nezuban_memory.masking import mask
+from nezuban_memory.transcripts.finding import FoundSession
 
 _LOOK_EVERY = 0.3
 _RESTARTS_WITHIN = 1.5
+_OFFER = "Resume that conversation under nezuban, once you have closed it?"
 
 
 class Elsewhere(Struct, frozen=True):
@@ -64,7 +64,7 @@ def move_in(  # noqa: PLR0913 - one for each option of `up`
     """Add a resident with what its folder has. The config is written last, so Ctrl-C is safe."""
     config = load_config(home)
     found = Survey(find_running(work), [], []) if fresh else survey(work)
-    settings = residents.new_settings(work, agent or enrolment.find_agent(found.used_agents))
+    settings = found.settings(work, agent)
     enrolment.check_new(home, config, name, settings)
     new, jobs = enrolment.describe_memory(home, config, name), found.jobs(settings.agent)
     _tell_jobs(jobs)
@@ -73,11 +73,12 @@ def move_in(  # noqa: PLR0913 - one for each option of `up`
     for each in found.running:
         session = found.session(found.session_of(each))
         _tell_running(each, history.last_prompt(session) if session else "")
-        can_resume = session is not None and each.agent == settings.agent
-        if can_resume and not resumed and not as_json and _wants_to_resume():
-            settings = replace(settings, env=each.settings_folder)
-            found, resumed = _wait_until_closed(each, found, work)
+        can_resume = each.agent == settings.agent
+        if can_resume:
             _tell_flags(home, name, each)
+        if session and can_resume and not resumed and not as_json and agrees(_OFFER):
+            settings = replace(settings, env=each.settings_folder)
+            found, resumed = _wait_until_closed(each, session, found, work), session.id
             continue
         tell("It is left running.", indent=2)
         if session and can_resume:
@@ -95,6 +96,8 @@ def move_in(  # noqa: PLR0913 - one for each option of `up`
         history.hold_for_resume(home, name)
     enrolment.enrol(home, name, settings)
     tell_enrolled(new)
+    if settings.command:
+        tell(f"Its program is not on PATH, so its `command` is {settings.command[0]}.")
     return Arrival(imported, resumed, tuple(running), tuple(jobs))
 
 
@@ -120,28 +123,20 @@ def _tell_running(running: RunningAgent, last_prompt: str) -> None:
         tell(f"Your last message there: {last_prompt}", indent=2)
 
 
-def _wants_to_resume() -> bool:
-    question = "Resume that conversation under nezuban, once you have closed it?"
-    return sys.stdin.isatty() and click.confirm(question, default=True, err=True)
-
-
 def _wait_until_closed(
-    running: RunningAgent, before: Survey, work: Path
-) -> tuple[Survey, str | None]:
-    """Returns the folder as it then is, and the session that the agent was in at its end."""
+    running: RunningAgent, session: FoundSession, before: Survey, work: Path
+) -> Survey:
+    """Returns the folder as it then is."""
     how = "It is suspended: press Ctrl-C, bring it back with `fg`, and run this in another window."
     tell(
         how if running.process.is_suspended() else "Close it now. Waiting; Ctrl-C changes nothing."
     )
-    stated, known = None, {each.process for each in before.running}
+    known = {each.process for each in before.running}
     while True:
-        while running.process.is_alive():  # the person may yet begin another session in it
-            stated = stated_session(running, before.sessions) or stated
+        while running.process.is_alive():
             time.sleep(_LOOK_EVERY)
         time.sleep(_RESTARTS_WITHIN)
-        after = survey(work, moved=running.settings_folder)
-        again = [each for each in after.running if each.process not in known]
-        if not again:
+        if not (again := [each for each in find_running(work) if each.process not in known]):
             break
         running = again[0]
         tell(
@@ -149,21 +144,19 @@ def _wait_until_closed(
             "and close it once more. Waiting.",
             "yellow",
         )
-    if (session := after.session(stated or after.session_of(running))) is None:
-        tell("It was in a new, empty session, so there is nothing to resume.")
-        return after, None
     if is_held(session):
         tell(f"That conversation is still open. {session.agent.release_advice} Waiting.", "yellow")
         while is_held(session):
             time.sleep(_RESTARTS_WITHIN)
-    return after, session.id
+    return survey(work, earlier=before.running)
 
 
 def _tell_flags(home: Home, name: str, running: RunningAgent) -> None:
     if running.arguments:
         tell(
             f"It had been started with: {mask(shlex.join(running.arguments))}. To keep those, "
-            f"set `command` under [residents.{name}] in {home.config}."
+            f"set `command` under [residents.{name}] in {home.config}.",
+            indent=2,
         )
 
 

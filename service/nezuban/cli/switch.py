@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import sys
 
 import click
 
@@ -13,7 +12,7 @@ from nezuban.app.switching import Switched
 from nezuban.cli import records
 from nezuban.cli.common import json_option, print_json, say
 from nezuban.cli.rollover import force_option, timeout_option
-from nezuban.cli.welcome import tell, welcome
+from nezuban.cli.welcome import agrees, tell, welcome
 from nezuban.config.load import load_config
 from nezuban.control.lock import daemon_pid
 from nezuban.errors import UsageError
@@ -59,15 +58,18 @@ def offer_switch(home: Home, target: Target, name: str, agent: str, *, as_json: 
     """`up` was given another agent than that of `name`. Returns what it is then to start."""
     has = load_config(home).residents[name].agent
     question = f"{name} has {has}. Switch it to {agent}, and keep its memory?"
-    if sys.stdin.isatty() and not as_json and click.confirm(question, default=True, err=True):
+    if not as_json and agrees(question):
         progress = records.StepPrinter().with_outcome
         _tell(
             name, agent, switching.switch(home, name, agent, (), order=Order(), progress=progress)
         )
         return Target(name)
     command = f"`nezuban switch {name} {agent}`"
-    if target.name == name:
+    if target.name == name and target.folder:
         raise UsageError(f"{name} has {has}, not {agent}. To change that, run {command}.")
+    if target.name == name:
+        tell(f"{name} keeps {has}. To give it {agent}, run {command}.", "yellow")
+        return target
     tell(
         f"{name} stays in this folder with {has}. {target.name} is a second resident, and has none "
         f"of its memory. To keep the memory, run `nezuban remove {target.name}`, then {command}.",

@@ -1,5 +1,6 @@
 """Says how residents stand once a command has started them, and what to do next."""
 
+import sys
 from collections.abc import Sequence
 
 import click
@@ -47,3 +48,9 @@ def welcome(home: Home, shown: Sequence[ResidentStatus], *, as_json: bool, **mor
 def tell(text: str, colour: str | None = None, *, indent: int = 0) -> None:
     """Say a step on the way. It goes to standard error, which leaves --json its one value."""
     click.secho(laid_out(printable(text), indent), fg=colour, err=True)
+
+
+def agrees(question: str) -> bool:
+    """No, unless the person can both see the question and answer it."""
+    can_ask = sys.stdin.isatty() and sys.stderr.isatty()
+    return can_ask and click.confirm(question, default=True, err=True)

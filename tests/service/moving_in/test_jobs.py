@@ -72,6 +72,14 @@ def test_the_script_that_a_line_runs_is_read(home, named, script, acts):
     assert bool(found(home, f"0 4 * * * {named.format(home=home)}")) is acts
 
 
+def test_a_script_is_sought_in_the_folder_that_the_line_changes_to(home):
+    (home / "ideas").mkdir()
+    (home / "ideas" / "night.sh").write_text("pkill claude\n")
+
+    assert found(home, "0 4 * * * cd ~/ideas && ./night.sh")
+    assert not found(home, "0 4 * * * ls ~/ideas && ./night.sh")
+
+
 def test_a_key_in_the_line_is_not_shown(home):
     [line] = found(home, f"0 4 * * * ANTHROPIC_API_KEY=sk-ant-api03-{'Ab1' * 12} claude")
 

@@ -7,7 +7,9 @@ from contextlib import closing
 import pytest
 
 from tests.service.agents.talk import ask, flushes, given
+from tests.service.conftest import AGENTS
 from tests.support.claude import claude_env
+from tests.support.programs import bare_env, program
 from tests.support.site import Site, is_alive, until
 
 pytestmark = pytest.mark.agent
@@ -18,11 +20,11 @@ READY = {
     "codex": "for shortcuts",
     "gemini": "Type your message",
 }
-ALONE = {"codex": "--no-daemon"}  # its background server would hold the conversation
+ALONE = {"codex": "codex --no-daemon"}  # its background server would hold the conversation
 
 
-def talk_outside(own_tmux, stub, agent, session, text, flags=""):
-    own_tmux.open(session, f"{agent.removesuffix('-2.0')} {flags}")
+def talk_outside(own_tmux, stub, agent, session, text, line=None):
+    own_tmux.open(session, line or agent.removesuffix("-2.0"))
     own_tmux.wait_to_see(session, READY[agent])
     own_tmux.enter(session, text, lambda: any(text in each.prompt for each in stub.requests()))
     files = own_tmux.site.user_home.glob
@@ -118,7 +120,9 @@ def test_a_loop_that_restarts_the_agent_is_told_of_and_ctrl_c_changes_nothing(
     site, own_tmux, installed
 ):
     stub = installed("claude")
-    talk_outside(own_tmux, stub, "claude", "work", "the kiln is fired on Friday", "; claude -c")
+    talk_outside(
+        own_tmux, stub, "claude", "work", "the kiln is fired on Friday", "claude; claude -c"
+    )
     own_tmux.open_nezuban("up", "up", "--no-service")
     pid = re.search(r"pid (\d+)", own_tmux.wait_to_see("up", "[Y/n]"))[1]
     own_tmux.press("up", "Enter")
@@ -153,7 +157,7 @@ def test_the_first_night_saves_a_resumed_conversation_though_nothing_was_said_si
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
 def test_a_crash_before_the_first_night_rescues_the_conversation(site, own_tmux, installed, agent):
     stub = installed(agent)
-    talk_outside(own_tmux, stub, agent, "work", "the kiln is fired on Friday", ALONE.get(agent, ""))
+    talk_outside(own_tmux, stub, agent, "work", "the kiln is fired on Friday", ALONE.get(agent))
     own_tmux.open_nezuban("up", "up", "--no-service")
     own_tmux.wait_to_see("up", "[Y/n]")
     own_tmux.press("up", "Enter")
@@ -166,3 +170,57 @@ def test_a_crash_before_the_first_night_rescues_the_conversation(site, own_tmux,
     site.ended("crash")
     [rescue] = site.strata()
     assert re.search(r"\*\* \(.*\)\n> the kiln is fired on Friday", rescue)
+
+
+def test_the_offered_conversation_is_resumed_though_a_loop_began_another(site, own_tmux, installed):
+    stub = installed("claude")
+    talk_outside(own_tmux, stub, "claude", "work", "the kiln is fired on Friday", "claude; claude")
+    own_tmux.open_nezuban("up", "up", "--no-service")
+    pid = re.search(r"pid (\d+)", own_tmux.wait_to_see("up", "[Y/n]"))[1]
+    own_tmux.press("up", "Enter")
+    own_tmux.enter("work", "/quit", lambda: not is_alive(int(pid)))
+    own_tmux.wait_to_see("up", "Something has started it again")
+    own_tmux.wait_to_see("work", READY["claude"])
+
+    close(own_tmux, "work")
+
+    own_tmux.wait_to_see("up", "ended with 0")
+    site.wait_to_see("the kiln is fired on Friday")
+
+
+@pytest.mark.parametrize(
+    ("agent", "line"),
+    [
+        ("claude", "npx --offline claude"),
+        ("claude-2.0", "npx --offline claude"),
+        ("codex", "sh -c 'node node_modules/.bin/codex --no-daemon; true'"),
+    ],
+)
+def test_an_agent_that_is_not_on_path_is_taken_over(site, own_tmux, installed, agent, line):
+    stub, pinned = installed(agent), program(AGENTS[agent][0])
+    site.env["PATH"] = bare_env(site.user_home)["PATH"]
+    (local := site.work / "node_modules" / ".bin").mkdir(parents=True)
+    (local / pinned.name).symlink_to(pinned)
+    (link := site.root / "link").symlink_to(site.work)
+    talk_outside(own_tmux, stub, agent, "work", "the kiln is fired on Friday", line)
+
+    own_tmux.open_nezuban("up", "up", link, "--no-service")
+    own_tmux.wait_to_see("up", "[Y/n]")
+    own_tmux.press("up", "Enter")
+    close(own_tmux, "work")
+
+    assert "is not on PATH" in own_tmux.wait_to_see("up", "ended with 0")
+    assert "fired on Friday" in given(ask(site, stub, "when do we fire?"))
+
+
+def test_the_printed_reopen_works_for_an_agent_with_its_own_settings(site, own_tmux, installed):
+    stub = installed("claude")
+    claude_env(other := site.user_home / "other", site.work, stub.url)
+    line = f"CLAUDE_CONFIG_DIR={other} claude"
+    talk_outside(own_tmux, stub, "claude", "work", "the kiln is fired on Friday", line)
+    command = re.search(r"nezuban (reopen .*)", site.run("up", "--no-service").stderr)[1]
+    close(own_tmux, "work")
+
+    site.run(*command.split())
+
+    site.wait_to_see("the kiln is fired on Friday")

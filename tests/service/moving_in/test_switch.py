@@ -1,10 +1,12 @@
 """Giving a resident another agent."""
 
+import shlex
 import tomllib
 
 import pytest
 
 from nezuban.app.switching import instruction_warnings
+from nezuban.home import own_command
 from tests.service.agents.talk import ask, given
 from tests.support.site import is_alive
 
@@ -75,6 +77,41 @@ def test_off_a_terminal_it_asks_nothing_and_says_that_the_resident_is_a_second_o
     assert "work is a second resident" in said
     assert "nezuban switch main demo" in said
     assert list(settings(site)) == ["main", "work"]
+
+
+def test_up_by_name_starts_the_resident_with_the_agent_that_it_has(site):
+    site.configure_pane_only()
+
+    done = site.run("up", "--name", "main", "--agent", "demo", "--no-service")
+
+    assert "main keeps generic" in done.stderr
+    assert site.status()["agent"] == "generic"
+
+
+def test_up_asks_nothing_that_cannot_be_seen_or_cannot_be_done(site, own_tmux):
+    site.configure_pane_only()
+    up = shlex.join([*own_command(), "up", "--no-service", "--agent"])
+
+    own_tmux.open("typo", f"{up} codx")
+    own_tmux.open("logged", f"{up} demo >log 2>&1")
+
+    assert "second resident" not in own_tmux.wait_to_see("typo", 'Did you mean "codex"?')
+    own_tmux.wait_to_see("logged", "ended with 0")
+    assert "work is a second resident" in (site.work / "log").read_text()
+
+
+@pytest.mark.agent
+def test_the_new_agent_may_run_in_a_shell_that_sets_it_up(site, installed):
+    site.configure()
+    site.start().talk("the kiln is fired on Friday")
+    stub = installed("claude")
+    profile = "".join(f"export {key}={shlex.quote(value)}\n" for key, value in site.env.items())
+    (site.user_home / "my profile").write_text(profile)
+
+    site.run("switch", "claude", "--command", """bash -c '. ~/"my profile"; claude'""")
+
+    assert "fired on Friday" in given(ask(site, stub, "when do we fire?"))
+    assert "Saved." in site.run("flush-now").stdout
 
 
 def test_the_link_is_suggested_only_where_the_new_agents_file_is_missing(tmp_path):

@@ -1,6 +1,7 @@
 """Finds the agents that the person runs in a folder. None is signalled or typed to."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePath
@@ -27,6 +28,7 @@ _INTERPRETERS = frozenset({"node", "nodejs", "bun"})
 class RunningAgent(Struct, frozen=True, kw_only=True):
     """An agent on a terminal of the person's own.
 
+    `program` is the path of what it runs, or empty if that is not known.
     `settings_folder` has the variable that moves its settings, if it was started with one.
     """
 
@@ -35,6 +37,7 @@ class RunningAgent(Struct, frozen=True, kw_only=True):
     started_at: float
     terminal: str
     tmux_session: str | None
+    program: str
     arguments: tuple[str, ...]
     settings_folder: dict[str, str]
 
@@ -75,17 +78,17 @@ def is_held(session: FoundSession) -> bool:
 
 
 def _program_of(pid: int) -> tuple[Agent | None, list[str]]:
-    """The agent that the process is, if any, and its arguments."""
+    """The agent that the process is, if any, and its words from the program on."""
     words = [word for word in facts.command_line_of(pid) or () if word]
     if words and PurePath(words[0]).name in _INTERPRETERS:
         script = next((at for at, word in enumerate(words) if at and word[0] != "-"), len(words))
         words = words[script:]
     program = PurePath(words[0]).name.removesuffix(".js").removesuffix(".exe") if words else ""
-    return next((each for each in _AGENTS if each.program == program), None), words[1:]
+    return next((each for each in _AGENTS if each.program == program), None), words
 
 
 def _as_agent(pid: int, work: Path) -> RunningAgent | None:
-    agent, arguments = _program_of(pid)
+    agent, words = _program_of(pid)
     if agent is None:
         return None
     with suppress(*facts.PROCESS_ERRORS):
@@ -100,10 +103,15 @@ def _as_agent(pid: int, work: Path) -> RunningAgent | None:
                 started_at=process.create_time(),
                 terminal=terminal,
                 tmux_session=_tmux_session(pid, environment.get("TMUX", "")),
-                arguments=tuple(arguments),
+                program=_path_of(words[0], work, environment.get("PATH", "")),
+                arguments=tuple(words[1:]),
                 settings_folder=moved,
             )
     return None
+
+
+def _path_of(program: str, work: Path, path: str) -> str:
+    return shutil.which(str(work / program) if os.sep in program else program, path=path) or ""
 
 
 def _tmux_session(pid: int, variable: str) -> str | None:

@@ -30,9 +30,8 @@ class Job(Struct, frozen=True):
 def find_jobs(programs: Collection[str], tmux_sessions: Collection[str]) -> list[Job]:
     """Those that name an agent's program or act on its tmux session, directly or by a script."""
     signs = [
-        *(
-            rf"(?<![.a-z]){re.escape(name)}(?![a-z/])" for name in programs
-        ),  # not ~/.claude, nor a folder's name
+        # Not ~/.claude, nor a folder's name.
+        *(rf"(?<![.a-z]){re.escape(name)}(?![a-z/])" for name in programs),
         r"tmux\b.*\bkill-server",
         r"\b(?:pkill|killall)\b.*\btmux\b",
         *(rf"{_TMUX_VERB}.*(?<!\w){re.escape(name)}(?!\w)" for name in tmux_sessions),
@@ -76,9 +75,12 @@ def _is_ours(command: str) -> bool:
 
 def _scripts_in(command: str) -> Iterator[str]:
     """The text of each small file that it names, less comments. Cron starts in the home folder."""
+    folder = Path.home()
     for match in _PATH.finditer(re.sub(r">+\s*\S+", "", command)):  # a log is no script
         named = os.path.expandvars(match[2] or match[3].replace("\\ ", " "))
         with suppress(OSError, ValueError, RuntimeError):
-            path = Path.home() / Path(named).expanduser()
+            path = folder / Path(named).expanduser()
+            if match.string[: match.start()].split()[-1:] == ["cd"]:
+                folder = path
             if path.is_file() and path.stat().st_size <= _LARGEST_SCRIPT:
                 yield re.sub(r"(?m)^\s*#.*", "", path.read_text(encoding="utf-8-sig"))

@@ -1,13 +1,18 @@
 """Looks at a folder once: who runs there, what was said there, and what restarts it."""
 
 import os
-from collections.abc import Mapping
+import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nezuban.app.enrolment import built_in_agents
+from msgspec.structs import replace
+
+from nezuban.app.enrolment import built_in_agents, find_agent
 from nezuban.app.moving_in.running import RunningAgent, find_running, stated_session
 from nezuban.app.moving_in.schedulers import Job, find_jobs
+from nezuban.app.residents import new_settings
+from nezuban.config.model import ResidentConfig
 from nezuban_common.agents.description import Agent
 from nezuban_common.agents.known import describe_agent
 from nezuban_memory.transcripts.finding import FoundSession, find_sessions
@@ -26,6 +31,15 @@ class Survey:
         """Those that run, then those of the sessions, the latest first."""
         agents = [each.description for each in self.running]
         return list(dict.fromkeys([*agents, *(each.agent for each in reversed(self.sessions))]))
+
+    def settings(self, work: Path, agent: str | None) -> ResidentConfig:
+        """Those of a new resident, which gets the program and the login of an agent that runs."""
+        usable = (each for each in self.running if each.program and agent in {None, each.agent})
+        if (running := next(usable, None)) is None:
+            return new_settings(work, agent or find_agent(self.used_agents))
+        is_on_path = shutil.which(running.description.program)
+        command = () if is_on_path else (running.program,)
+        return replace(new_settings(work, running.agent, command), env=running.settings_folder)
 
     def session(self, identifier: str | None) -> FoundSession | None:
         return next((each for each in reversed(self.sessions) if each.id == identifier), None)
@@ -46,9 +60,9 @@ class Survey:
         return find_jobs(programs, in_tmux) if programs else []
 
 
-def survey(work: Path, *, moved: Mapping[str, str] | None = None) -> Survey:
-    """An agent's transcripts are also sought where a running one, or `moved`, has its settings."""
+def survey(work: Path, *, earlier: Sequence[RunningAgent] = ()) -> Survey:
+    """An agent's transcripts are also sought where a running or `earlier` one has its settings."""
     running = find_running(work)
-    elsewhere = [moved or {}, *(each.settings_folder for each in running)]
+    elsewhere = [each.settings_folder for each in (*earlier, *running)]
     environments = [os.environ, *({**os.environ, **each} for each in elsewhere)]
     return Survey(running, *find_sessions(work, built_in_agents(), environments))
