@@ -21,6 +21,7 @@ from nezuban.tmux_host import live_residents
 from nezuban_common.agents.known import describe_agent
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.stats import get_session
+from nezuban_supervisor.processes.facts import environment_of
 from nezuban_supervisor.rollover.state import Order
 
 _OF_ONE_AGENT = ("command", "rules", "screen", "context_window")
@@ -60,7 +61,12 @@ def switch(  # noqa: PLR0913 - one for each option of the command
             f"{name} has {agent} already. Name another agent, or change its `command` under "
             f"[residents.{name}] in {home.config}."
         )
-    enrolment.check_agent(home, config, name, new)
+    try:
+        enrolment.check_agent(home, config, name, replace(new, env=_daemons_path(home) | new.env))
+    except UsageError as error:
+        raise UsageError(
+            f"{error} {name} keeps {old.agent}. A `command` for the switch goes in --command."
+        ) from error
     driver = prepare(home, replace(config, residents={name: new}), name)[0].driver
     keys = [
         *_OF_ONE_AGENT,
@@ -110,6 +116,12 @@ def check_reopenable(home: Home, folder: MemoryFolder, session: str) -> None:
             f"{folder.name} has {agent.title}. "
             f"Run `nezuban switch {folder.name} {found.agent}` first."
         )
+
+
+def _daemons_path(home: Home) -> dict[str, str]:
+    """An agent that was installed after the daemon began may be on this shell's PATH alone."""
+    environment = environment_of(pid) if (pid := daemon_pid(home)) else None
+    return {"PATH": environment["PATH"]} if environment and "PATH" in environment else {}
 
 
 def _stop(home: Home, name: str, order: Order, progress: Progress | None) -> bool:

@@ -52,6 +52,19 @@ def test_a_switch_that_cannot_work_or_cannot_save_changes_nothing(site):
     assert "an idea" in site.strata()[0]
 
 
+def test_an_agent_that_only_this_shell_can_find_does_not_end_the_old_one(site):
+    site.configure()
+    pid = site.start().status()["pid"]
+    (program := site.root / "codex").write_text("#!/bin/sh\n")
+    program.chmod(0o755)
+
+    said = site.run("switch", "codex", status=2, env={"PATH": f"{site.root}:{site.env['PATH']}"})
+
+    assert "not on the daemon's PATH" in said.stderr
+    assert "--command" in said.stderr
+    assert (settings(site)["main"]["agent"], is_alive(pid)) == ("demo", True)
+
+
 def test_up_with_another_agent_offers_the_switch_on_a_terminal(site, own_tmux):
     site.configure_pane_only()
     site.start().talk("the flag is half red")
