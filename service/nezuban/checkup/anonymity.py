@@ -37,7 +37,8 @@ def _labels(home: Home, config: Config) -> dict[str, str]:
     labels = dict.fromkeys((host, host.partition(".")[0]), "<host>")
     labels |= dict.fromkeys((account_name(), Path.home().name), "<user>")
     labels.pop("nezuban", None)  # an account or machine made for it
-    places: list[tuple[Path | None, str]] = []
+    # A key may have been pasted where its file belongs.
+    places = [(engine.key_file, "<key file>") for engine in config.engines.values()]
     for resident in config.residents.values():
         values = (*resident.env.values(), *resident.command[1:])
         labels |= {value: "<setting>" for value in values if len(value) >= _SHORTEST_SECRET}

@@ -22,11 +22,10 @@ from nezuban.home import Home
 
 # By the first word of a check's name: those whose findings hold only our own words, and paths.
 _QUOTABLE = frozenset(
-    {
-        *("tmux", "permissions", "disk", "databases", "queues", "resident", "archive", "engines"),
-        *("service", "sleep", "folders", "network"),
-    }
+    {"tmux", "permissions", "disk", "databases", "queues", "service", "sleep", "folders", "network"}
 )
+# These may stumble over a wrong setting, and quote it.
+_QUOTABLE_IF_CONFIG_WORKS = frozenset({"config", "resident", "archive", "engines"})
 _LEFT_OUT = "(left out, since it may quote you; `nezuban doctor` shows it)"
 _LOG_FIELDS = ("resident", "trigger", "outcome", "reason", "kind")
 _LOG_READ, _LOG_SHOWN, _FRAMES = 5000, 20, 3
@@ -65,8 +64,8 @@ def _config_fault(home: Home) -> str | None:
         load_config(home)
     except EXPECTED as error:
         cause = error.__cause__ or error
-        line = re.search(r"\bline \d+", str(error))
-        where = getattr(cause, "place", "") or (line[0] if line else "")
+        named = re.search(r"\bline \d+|\[(residents|engines)\.[\w-]+\]", str(error))
+        where = getattr(cause, "place", "") or (named[0] if named else "")
         return f"config.toml cannot be used: {type(cause).__name__} {where}".strip()
     return None
 
@@ -101,9 +100,12 @@ def _resident(resident: ResidentStatus) -> str:
 
 
 def _finding(finding: Finding, *, config_works: bool) -> str:
-    """Any check may stumble over a wrong setting, and quote it."""
-    is_quotable = config_works and finding.check.split()[0] in _QUOTABLE
+    kind = finding.check.split()[0]
+    is_quotable = kind in _QUOTABLE or (config_works and kind in _QUOTABLE_IF_CONFIG_WORKS)
     text = finding.text if is_quotable or finding.level is Level.OK else _LEFT_OUT
+    if kind == "resident":  # it quotes parts of a command or a prompt, which may hold quotes too
+        text = re.sub(r'(?s)".*"', "<quotation>", text)
+    text = re.sub(r"(?s)(unexpected \w+): .*", r"\1", text)
     return f"{finding.check}: {finding.level}: {text}"
 
 

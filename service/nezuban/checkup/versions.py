@@ -1,5 +1,6 @@
 """Finds the versions of nezuban, the system, the agents and the libraries."""
 
+import os
 import platform
 import re
 import shutil
@@ -32,8 +33,8 @@ def agent_versions(config: Config) -> dict[str, str]:
     for resident in config.residents.values():
         if (agent := AGENTS.get(resident.agent)) and agent.program:
             programs.setdefault(agent.name, agent.program)
-            if resident.command and Path(resident.command[0]).name == agent.program:
-                programs[agent.name] = str(Path(resident.command[0]).expanduser())
+            if resident.command and Path(own := resident.command[0]).name == agent.program:
+                programs[agent.name] = os.path.expanduser(own)  # noqa: PTH111 - spares ~nobody
     with ThreadPoolExecutor() as pool:
         versions = pool.map(lambda program: _ask(program, "--version"), programs.values())
         return dict(zip(programs, versions, strict=True))

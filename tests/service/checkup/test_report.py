@@ -9,9 +9,11 @@ import pytest
 
 from nezuban.checkup import anonymity
 from nezuban.checkup.examination import examine
+from nezuban.checkup.findings import Finding, Level
 from nezuban.checkup.report import bug_report
 from nezuban.config.model import Config
 from nezuban.daemon.logs import open_log
+from nezuban.errors import explain
 from nezuban.home import Home
 
 TOPIC = "plover-quince-topic"
@@ -85,3 +87,65 @@ def test_names_and_addresses_are_masked_and_ordinary_words_are_not(monkeypatch):
         "<user> saved ~/.claude/projects/<project>/1.jsonl on <host> for <email> "
         "at <tailnet>, <address> and <url>. See $NEZUBAN_HOME/logs."
     )
+
+
+@pytest.fixture
+def report(site):
+    return lambda: site.run("doctor", "--report", status=None).stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["claude", '--settings={"env": {"PASS": "wren"},}'],
+        ["sh", "-c", """exec claude --settings '{"env": {"PASS": "wren"},}'"""],
+        ["X=wren claude"],
+        ["~wren/claude"],
+    ],
+)
+def test_a_command_that_cannot_run_is_not_quoted(site, report, command):
+    site.configure(agent="claude", command=command)
+
+    text = report()
+
+    assert "resident main: fault" in text
+    assert "wren" not in text
+
+
+def test_a_key_that_was_put_in_place_of_its_file_is_masked(site, report):
+    engine = {"kind": "openai", "model": "m", "url": "http://127.0.0.1:9", "key_file": "~/0wren1"}
+    site.config["engines"] = {"box": engine}
+    site.configure()
+
+    text = report()
+
+    assert "its key file <key file> cannot be read" in text
+    assert "wren" not in text
+
+
+def test_of_an_unexpected_error_only_the_kind_is_kept(site):
+    failed = Finding("archive of main", Level.FAULT, explain(KeyError("the pump needs a washer")))
+
+    text = bug_report(site.home, [failed])
+
+    assert "archive of main: fault: unexpected KeyError\n" in text
+
+
+def test_an_empty_home_is_reported_and_not_created(site):
+    nowhere = site.root / "nowhere"
+
+    text = site.run("doctor", "--report", env={"NEZUBAN_HOME": str(nowhere)}).stdout
+
+    assert "There is no resident yet" in text
+    assert not nowhere.exists()
+
+
+def test_a_broken_config_hides_no_other_fault(site, report):
+    site.home.config.write_text('[engines.box]\nkind = "openai"\nmodel = "m"\nurl = "wren"\n')
+    site.home.state.write_text("wren, and no database")
+
+    text = report()
+
+    assert "SettingError [engines.box]" in text
+    assert "state.db: file is not a database" in text
+    assert "wren" not in text
