@@ -2,11 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import get_args
-
-import psutil
 
 from nezuban.checkup.findings import Level, Remark
 from nezuban.config.model import Config, Purpose
@@ -17,6 +14,7 @@ from nezuban_memory.distillation.chunks import pending_chunks
 from nezuban_memory.distillation.progress import read_progress
 from nezuban_memory.engines.keys import read_key
 from nezuban_memory.engines.protocol import AttemptError
+from nezuban_supervisor.processes.facts import environment_of
 
 
 def check_engines(home: Home, config: Config) -> Iterator[Remark]:
@@ -42,9 +40,8 @@ def check_engines(home: Home, config: Config) -> Iterator[Remark]:
 
 def _environment(home: Home) -> tuple[str, Mapping[str, str]]:
     """The nights and the console run with the daemon's variables."""
-    if pid := daemon_pid(home):
-        with suppress(psutil.Error):
-            return "the daemon", psutil.Process(pid).environ()
+    if (pid := daemon_pid(home)) and (environment := environment_of(pid)):
+        return "the daemon", environment
     return "this shell", os.environ
 
 

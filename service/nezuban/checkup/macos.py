@@ -30,23 +30,27 @@ _PROTECTED = {
 
 
 def check_sleep() -> Iterator[Remark]:
-    settings = dict(re.findall(r"^\s*(sleep|SleepDisabled)\s+(\d+)", read_pmset(), re.MULTILINE))
-    if settings.get("SleepDisabled") == "1":
+    if re.search(r"SleepDisabled\s+1", read_pmset()):
         yield Level.OK, "This Mac never sleeps."
         return
-    if "sleep" not in settings:
-        yield Level.ADVICE, "Cannot tell whether this Mac sleeps. Look at `pmset -g`."
-    elif minutes := int(settings["sleep"]):
+    # Plain `pmset -g` has only the settings of the present power source.
+    on_mains = read_pmset("custom").partition("AC Power:")[2]
+    if not (minutes := re.search(r"^\s*sleep\s+(\d+)", on_mains, re.MULTILINE)):
+        yield Level.ADVICE, "Cannot tell whether this Mac sleeps. Look at `pmset -g custom`."
+    elif int(minutes[1]):
         text = (
-            f"This Mac sleeps after {minutes} min of idleness. Your phone then cannot reach the "
+            "This Mac sleeps when idle, even on mains power. Your phone then cannot reach the "
             "agent, and a night or routine waits until it wakes. "
-            "To keep it awake on mains power, run `sudo pmset -c sleep 0`."
+            "To keep it awake, run `sudo pmset -c sleep 0`."
         )
         yield Level.ADVICE, text
     else:
-        yield Level.OK, "This Mac does not sleep when idle on its present power source."
+        yield Level.OK, "On mains power, this Mac does not sleep when idle."
     if "InternalBattery" in read_pmset("ps"):
-        text = "Closing the lid makes this Mac sleep. Leave it open and plugged in overnight."
+        text = (
+            "A laptop sleeps on battery, and when it is closed. Leave it plugged in overnight, "
+            "with the lid open or an external display connected."
+        )
         yield Level.ADVICE, text
     if not shutil.which("caffeinate"):
         text = "caffeinate cannot be found, so the Mac may sleep in a rollover. Check PATH."

@@ -1,36 +1,56 @@
 """The advice that a Mac gets, from `doctor` and from an alert that fails."""
 
 import errno
+import os
 import socket
 
 import pytest
 
 from nezuban.alerts import sender
 from nezuban.alerts.message import Message
+from nezuban.checkup import engines
 from nezuban.checkup.examination import examine
 from nezuban.checkup.macos import check_sleep, protected_area
 from nezuban.config.channels import Ntfy
+from nezuban.config.load import load_config
 from nezuban.errors import NezubanError
 from nezuban_common.macos import is_on_lan
+from tests.support.macos import Mac, system_error
 
 pytestmark = pytest.mark.usefixtures("on_mac")
-SETTINGS = "System-wide power settings:\nCurrently in use:\n displaysleep 10\n disksleep 10\n"
+
+
+def profile(source, minutes):
+    return f"{source}:\n Sleep On Power Button 1\n displaysleep 10\n sleep    {minutes}\n"
 
 
 @pytest.mark.parametrize(
-    ("said", "level", "words"),
+    ("custom", "disabled", "level", "words"),
     [
-        (f"{SETTINGS} sleep    1 (sleep prevented by powerd)\n", "advice", "after 1 min"),
-        (f"{SETTINGS} Sleep On Power Button 1\n sleep    0\n", "ok", "does not sleep"),
-        (f" SleepDisabled\t\t1\n{SETTINGS} sleep    1\n", "ok", "never sleeps"),
-        (None, "advice", "Cannot tell"),
+        (profile("AC Power", 1), 0, "advice", "pmset -c sleep 0"),
+        (profile("AC Power", 0) + profile("UPS Power", 5), 0, "ok", "does not sleep"),
+        (profile("AC Power", 1), 1, "ok", "never sleeps"),
+        (None, 0, "advice", "Cannot tell"),
     ],
 )
-def test_sleep_settings_are_read(on_mac, said, level, words):
-    on_mac.answer("", said)
+def test_a_desktops_sleep_settings_are_read(on_mac, custom, disabled, level, words):
+    on_mac.answer("", f"System-wide power settings:\n SleepDisabled\t\t{disabled}\n")
+    on_mac.answer("custom", custom)
     on_mac.answer("ps", "Now drawing from 'AC Power'\n")
 
     assert [(found, words in text) for found, text in check_sleep()] == [(level, True)]
+
+
+@pytest.mark.parametrize(("source", "in_use"), [("AC Power", 0), ("Battery Power", 1)])
+def test_a_laptop_that_took_the_advice_is_not_given_it_again(on_mac, source, in_use):
+    on_mac.answer("", profile("Currently in use", in_use))
+    on_mac.answer("custom", profile("Battery Power", 1) + profile("AC Power", 0))
+    on_mac.supply(source)
+
+    (settings, _), (_, lid) = check_sleep()
+
+    assert settings == "ok"
+    assert "external display" in lid
 
 
 def test_protected_folders_are_known_by_any_spelling_and_through_links(tmp_path, monkeypatch):
@@ -56,13 +76,18 @@ def test_only_hosts_that_look_local_are_on_the_lan():
 
 def test_doctor_advises_on_sleep_folders_and_the_network(site, on_mac, monkeypatch):
     monkeypatch.setenv("HOME", str(site.user_home))
-    on_mac.answer("", f"{SETTINGS} sleep 10\n")
+    on_mac.answer("custom", profile("Battery Power", 0) + profile("AC Power", 10))
     site.config["engines"] = {"box": {"kind": "ollama", "model": "m", "url": "http://box.local"}}
     site.configure(dir=str(site.user_home / "Library/Mobile Documents/notes"))
 
     advice = " ".join(found.text for found in examine(site.home) if found.level == "advice")
 
-    for words in ("pmset -c sleep 0", "the lid", "iCloud Drive", '"box" seems to be on your local'):
+    for words in (
+        "pmset -c sleep 0",
+        "lid open",
+        "iCloud Drive",
+        '"box" seems to be on your local',
+    ):
         assert words in advice
 
 
@@ -78,3 +103,15 @@ def test_an_alert_with_no_route_names_local_network_access(monkeypatch, number):
         sender._by_ntfy(Ntfy("http://127.0.0.1:9/", "topic", None), message)  # noqa: SLF001
 
     assert ("Local Network" in str(raised.value)) == (number == errno.EHOSTUNREACH)
+
+
+def test_a_daemon_whose_environment_cannot_be_read_is_no_fault(site, monkeypatch):
+    engine = {"kind": "openai", "model": "m", "url": "http://127.0.0.1:9", "key_env": "NEZUBAN_K"}
+    site.config["engines"] = {"box": engine}
+    site.configure()
+    monkeypatch.setenv("NEZUBAN_K", "dummy")
+    monkeypatch.setattr(engines, "daemon_pid", lambda _: os.getpid())
+
+    with monkeypatch.context() as patch:
+        Mac(patch).faults[None, "environ"] = system_error()
+        assert list(engines.check_engines(site.home, load_config(site.home))) == []
