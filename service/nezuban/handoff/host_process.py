@@ -1,9 +1,8 @@
 """Finds the process of a hook's host, which tells the person's terminal windows apart."""
 
-from contextlib import suppress
+import os
 
-import psutil
-
+from nezuban_supervisor.processes.facts import name_of, parent_of
 from nezuban_supervisor.processes.identity import ProcessId
 
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "busybox", "env"})
@@ -11,13 +10,11 @@ _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "busybox
 
 def host_process() -> str:
     """The nearest ancestor that is no shell, or "" if it has gone."""
-    with suppress(psutil.Error):
-        process = psutil.Process().parent()
-        while process and process.name() in _SHELLS:
-            process = process.parent()
-        if process and process.pid > 1 and (found := ProcessId.of(process.pid)):
-            return f"{found.pid} {found.started}"
-    return ""
+    pid: int | None = os.getppid()
+    while pid and name_of(pid) in _SHELLS:
+        pid = parent_of(pid)
+    found = ProcessId.of(pid) if pid and pid > 1 else None
+    return f"{found.pid} {found.started}" if found else ""
 
 
 def is_open(process: str) -> bool:
