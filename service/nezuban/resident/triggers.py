@@ -128,7 +128,7 @@ def way_is_clear(resident: Resident, sight: Sight, trigger: Trigger) -> bool:
 def is_next(resident: Resident, sight: Sight, last: Rollover | None) -> bool:
     """Whether a rollover is about to begin."""
     if (slot := resident.next_slot) is not None and slot <= resident.clock():
-        return True
+        return may_start(resident)
     trigger = wanted(resident, sight, last)
     return trigger is not None and way_is_clear(resident, sight, trigger)
 

@@ -85,6 +85,16 @@ def test_a_routine_waits_for_a_real_wake_and_holds_it_while_it_works(desk, on_ma
     assert (desk.outcomes(), on_mac.holding()) == (["done"], [])
 
 
+def test_a_night_that_waits_for_a_real_wake_is_not_in_a_routines_way(desk, on_mac, clock):
+    triggers.take_slot(desk.resident)
+    clock.advance(4 * HOUR + 1)
+    assert not triggers.is_next(desk.resident, desk.look(), None)
+
+    wake_up(on_mac, clock)
+
+    assert triggers.is_next(desk.resident, desk.look(), None)
+
+
 def test_a_routine_that_is_run_by_hand_does_not_wait(desk, clock):
     desk.add("01:00")
     slots.come_due(desk.resident, desk.resident.routines.all[0], clock(), by_hand=True)
