@@ -119,7 +119,7 @@ class StayAwake:
             now = time.monotonic()
             self._leases = {work: end for work, end in self._leases.items() if end > now}
             needed = bool(self._leases) and not self._closed
-            if needed and self._caffeinate is None:
+            if needed and (self._caffeinate is None or self._caffeinate.poll() is not None):
                 with suppress(OSError):  # the work goes on without it
                     self._caffeinate = subprocess.Popen(
                         ["caffeinate", "-i", "-s", "-w", str(os.getpid())],  # noqa: S607

@@ -1,6 +1,7 @@
 """Dark wakes and staying awake, against a scripted pmset and caffeinate."""
 
 import os
+import signal
 import sys
 from itertools import count
 
@@ -65,6 +66,17 @@ def test_one_caffeinate_serves_all_work_and_ends_with_the_last(on_mac):
         until(lambda: on_mac.holding() == [f"-i -s -w {os.getpid()}"])
 
     assert (on_mac.holding(), len(on_mac.calls("caffeinate"))) == ([], 1)
+
+
+def test_a_caffeinate_that_somebody_ended_is_replaced(on_mac):
+    power.AWAKE.set("night", needed=True)
+    until(on_mac.holding)
+    os.kill(int(on_mac.calls("caffeinate")[0].split()[0]), signal.SIGTERM)
+    until(lambda: not on_mac.holding())
+
+    power.AWAKE.set("night", needed=True)
+
+    until(on_mac.holding)
 
 
 @pytest.mark.parametrize("end", ["review", "close"])
