@@ -84,7 +84,8 @@ def _by_apprise(channel: Apprise, message: Message) -> None:
         import apprise
     except ImportError as error:
         raise NezubanError(
-            "Apprise is not installed. Install nezuban again with its `apprise` extra."
+            "Apprise is not installed. Install nezuban again with its `apprise` extra: "
+            'in the checkout, run `uv tool install --reinstall ".[apprise]"`.'
         ) from error
     services = apprise.Apprise()
     if not services.add(channel.url):
