@@ -1,6 +1,7 @@
 """Checks and starts a twin. It has a daemon, tmux server and memory of its own, and no alerts."""
 
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,17 +11,18 @@ from nezuban.control.scratch import dismantle
 from nezuban.errors import RefusedError
 from nezuban.home import Home
 from nezuban.memory import memory_folder
+from nezuban_common.agents.description import Agent
 from nezuban_common.agents.known import AGENTS, describe_agent
 from nezuban_memory.files import make_folder, write_atomic
 from nezuban_supervisor.drivers.base import Placement
 from nezuban_supervisor.drivers.registry import driver_class
-from nezuban_supervisor.drivers.wrapper import Wrapper, unwrap
+from nezuban_supervisor.drivers.shell_text import simple_commands
+from nezuban_supervisor.drivers.wrapper import SHELLS, Wrapper, is_named, unwrap
 
 # With one of these, the twin would talk in the live session's own conversation.
 _RESUMING = frozenset(
     {"--continue", "--resume", "--session", "--session-id", "--session-file", "resume"}
 )
-_RESUMING_SHORT = {agent.program: agent.short_resume_options for agent in AGENTS.values()}
 _REMOTE = frozenset(option for agent in AGENTS.values() for option in agent.remote_options)
 
 
@@ -30,15 +32,31 @@ def twins_of(home: Home) -> Path:
 
 
 def check_separable(name: str, settings: ResidentConfig) -> None:
-    resuming = set(_RESUMING)
+    if word := next(_resuming_words(settings), None):
+        raise RefusedError(
+            f'cannot rehearse {name}: "{word}" in its command would put the twin into an '
+            "existing conversation. Take it out; each night needs a fresh session too."
+        )
+
+
+def _resuming_words(settings: ResidentConfig) -> Iterator[str]:
     wrapper, command = _unwrapped(settings)
-    for word in (*wrapper.before, *command):
-        resuming.update(_RESUMING_SHORT.get(Path(word).name, ()))  # before it, -c may be a shell's
+    # A shell's string that passes on its own arguments is in `before`.
+    around = [w.value({}) for c in simple_commands("\n".join(wrapper.before)) for w in c.words]
+    words, resuming = [*around, *command], set(_RESUMING)
+    # Before the agent's name, -c may be a shell's. Where none is named, a script takes its flags.
+    is_script = not (command and Path(command[0]).name in SHELLS) and not any(map(_agent_of, words))
+    for at, word in enumerate(words):
+        if is_script and at == len(around):
+            resuming.update(describe_agent(settings.agent).short_resume_options)
+        elif agent := _agent_of(word):
+            resuming.update(agent.short_resume_options)
         if word.partition("=")[0] in resuming:
-            raise RefusedError(
-                f'cannot rehearse {name}: "{word}" in its command would put the twin into an '
-                "existing conversation. Take it out; each night needs a fresh session too."
-            )
+            yield word
+
+
+def _agent_of(word: str) -> Agent | None:
+    return next((a for a in AGENTS.values() if a.program and is_named(word, a.program)), None)
 
 
 def check_trusted(home: Home, place: Placement, agent: str | None = None) -> None:

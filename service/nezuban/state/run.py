@@ -69,8 +69,8 @@ class Run(Struct, kw_only=True):
 
     @property
     def is_known_briefed(self) -> bool:
-        """An agent that was found running is not briefed again, but may never have been."""
-        return self.briefed and bool(self.started_at or self.signals.briefings)
+        """An agent that was found running is not briefed until a clear, and may never have been."""
+        return self.briefed and bool(self.started_at or self.cleared_by or self.signals.briefings)
 
     @property
     def is_unwired(self) -> bool:

@@ -26,6 +26,9 @@ class DemoDriver(ClaudeDriver):
     def version(self, place: Placement) -> tuple[int, ...]:  # noqa: ARG002
         return (3,)
 
+    def hook_fault(self, place: Placement) -> str | None:  # noqa: ARG002
+        return None  # it does not read Claude Code's settings
+
     def editor(self, place: Placement) -> Editor:  # noqa: ARG002
         return Editor()
 

@@ -109,7 +109,7 @@ def _unwrap_string(
     fault = _fault(commands, index, program, environment) if found else ""
     passing = [word for word in words[1:] if _ALL_ARGUMENTS.fullmatch(word.text)]
     has_zero = "fish" not in map(_name, before)  # else the first argument is not $0
-    uses = len(_ARGUMENTS.findall(text))
+    uses = len(_ARGUMENTS.findall(re.sub(r"'[^']*'", "", text)))  # not awk's '{print $1}'
     if uses and (uses > len(passing) or fault or re.search(r"\bset --|\bshift\b", text)):
         # It handles its arguments itself, so ours follow them.
         if not has_zero or (not after and re.search(r"\$\{?0", text)):
@@ -147,7 +147,8 @@ def _named_words(
     words = _run_by(command)
     values = [word.value(environment) for word in words]
     at = _agent_in(values, program)
-    return words[at:] if at == 0 or (at and _name(values[0]) in _LAUNCHERS) else ()
+    is_launched = at and (_name(values[0]) in _LAUNCHERS or values[at - 1] == "--")
+    return words[at:] if at == 0 or is_launched else ()
 
 
 def _agents_words(

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.tmux.config_reader import Command, read_commands, split_flags
 from nezuban_supervisor.tmux.server import TmuxServer
 
@@ -50,7 +51,8 @@ class Habits:
         if nested_client:
             options["@nested_client"] = str(nested_client)
             options["@nested_detach"] = self.detach_keys(nested=True).replace("#", "##")
-            habits = self if self.passing else replace(self, prefix2=self._spare_prefix)
+        if not self.passing and (nested_client or _has_nested_client(server)):
+            habits = replace(self, prefix2=self._spare_prefix)
         old = server.run("show", "-gv", "prefix", ";", "show", "-gv", "prefix2").split()
         # The prefix is first: if tmux refuses it, nothing has changed, and the status line is true.
         options = {
@@ -89,6 +91,8 @@ def read_habits(environment: Mapping[str, str]) -> Habits:
     prefix, prefix2, *_ = *dict.fromkeys(prefixes or ["C-b"]), _NONE  # there must be a way out
     if options["prefix"] == _NONE:
         passing = []
+    elif prefix != "C-b":  # the tmux-sensible plugin then unbinds C-b
+        passing = [key for key in passing if key != "C-b"]
     return Habits(
         prefix=prefix,
         prefix2=prefix2,
@@ -97,6 +101,11 @@ def read_habits(environment: Mapping[str, str]) -> Habits:
         mouse=options["mouse"],
         passing=prefix if prefix in passing else next(reversed(passing), None),
     )
+
+
+def _has_nested_client(server: TmuxServer) -> bool:
+    pid = server.run("show", "-gqv", "@nested_client").strip()
+    return pid.isdecimal() and ProcessId.of(int(pid)) is not None
 
 
 def _setting(command: Command, defaults: Mapping[str, str]) -> dict[str, str]:

@@ -144,6 +144,7 @@ def test_a_live_agent_of_0_1_0_is_adopted_and_its_next_night_works(site, install
     adopted = site.start(wait_for="draft").status()
 
     assert (adopted["pid"], adopted["session"]) == (old["pid"], old["session"])
+    assert (adopted["briefed"], adopted["notices"]) == (True, [])
     site.schedule_soon(quiet="1s")
     record = site.ended("schedule")
     assert (record["outcome"], record["restarted"], record["briefed"]) == ("saved", True, True)
@@ -152,3 +153,16 @@ def test_a_live_agent_of_0_1_0_is_adopted_and_its_next_night_works(site, install
     until(lambda: api.requests()[-1].prompt == "good morning")
     assert "The heron plan is agreed." in json.dumps(api.requests()[-1].body)
     assert "let us make a plan" in site.run("search", "plan").stdout
+
+
+@pytest.mark.agent
+def test_an_agent_that_0_1_0_briefed_by_a_flag_still_counts_as_briefed(site, installed, house):
+    install(installed, release(site))
+    stub = house("codex")
+    assert site.start().status()["briefed"]
+
+    install(installed)
+    site.stop_daemon()
+    adopted = site.start().status()
+
+    assert (adopted["briefed"], adopted["notices"], stub.requests()) == (True, [], [])

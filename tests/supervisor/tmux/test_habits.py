@@ -73,7 +73,7 @@ def test_the_key_mode_follows_the_editor_unless_it_is_set(tmp_path):
         ("", "Ctrl-B Ctrl-B d"),
         (PREFIX + "bind C-a send-prefix", "Ctrl-A Ctrl-A d"),
         (PREFIX + "unbind C-b\nbind a send-prefix\nbind C-a last-window", "Ctrl-A a d"),
-        (PREFIX, "Ctrl-A Ctrl-B d"),
+        (PREFIX + "set -g @plugin tmux-plugins/tmux-sensible", "Ctrl-B d"),
         (PREFIX + "unbind C-b", "Ctrl-B d"),
         ("set -g prefix2 C-a\nbind C-a send-prefix -2\nbind C-b last-window", "Ctrl-Q d"),
     ],

@@ -29,6 +29,7 @@ from nezuban_supervisor.drivers.claude.status_file import StatusFinder
 from nezuban_supervisor.drivers.options import values_of, without_options
 from nezuban_supervisor.drivers.signals import Signals
 from nezuban_supervisor.drivers.traits import Traits
+from nezuban_supervisor.polling import poll
 from nezuban_supervisor.tmux.keyboard import Keyboard
 from nezuban_supervisor.tmux.typist import Editor
 
@@ -115,8 +116,7 @@ class ClaudeDriver(Driver):
             command = place.wrapper.wrap([*place.command, "--version"])
             build = (command, program, program.stat().st_mtime)
             if build not in self._versions:
-                match = re.search(rb"(\d+)\.(\d+)\.(\d+) \(Claude", _output_of(command, place))
-                self._versions = {build: tuple(map(int, match.groups())) if match else ()}
+                self._versions = {build: _ask_version(command, place)}
             return self._versions[build]
         return ()
 
@@ -168,22 +168,26 @@ class ClaudeDriver(Driver):
             expected.write_text(str(note), encoding="utf-8")
 
 
-def _output_of(command: tuple[str, ...], place: Placement) -> bytes:
-    """Into a file, since something that a profile starts could hold a pipe open."""
-    with tempfile.TemporaryFile() as output:
+def _ask_version(command: tuple[str, ...], place: Placement) -> tuple[int, ...]:
+    """The output goes to a file, since something that a profile starts could hold a pipe open."""
+    # Without $TMUX, many profiles start or join the person's own tmux. Here no server can be.
+    environment = {**place.environment, "TMUX": f"{place.run_folder}/nowhere/tmux,0,0"}
+    with tempfile.NamedTemporaryFile() as output:
         process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.DEVNULL,
             cwd=place.folder,
-            env=place.environment,
+            env=environment,
             start_new_session=True,  # an interactive shell would take the daemon's terminal
         )
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(20)
+
+        def printed() -> re.Match[bytes] | None:
+            return re.search(rb"(\d+)\.(\d+)\.(\d+) \(Claude", Path(output.name).read_bytes())
+
+        poll(lambda: process.poll() is not None or printed(), 20, every=0.01)  # a wrapper may go on
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-        output.seek(0)
-        return output.read()
+        return tuple(map(int, match.groups())) if (match := printed()) else ()
