@@ -14,6 +14,8 @@ from nezuban_memory.archive.turns import load_messages, unpack
 from nezuban_memory.masking import mask
 from nezuban_memory.transcripts.records import Entry, Kind, digest, entry_hash
 
+_CLOCK_SLACK = 1.0  # seconds
+
 
 @dataclass(frozen=True)
 class KeyedTurn:
@@ -53,14 +55,19 @@ class KeyedTurn:
 
     def archived_without_key(self, ancestors: list[str], after: int) -> int | None:
         """The original of this copy, if a release that kept no keys has archived it."""
+        if self.forked_at is None:
+            return None
         prompt = self.entries[0]
-        for ancestor in ancestors if self.forked_at else ():
+        # A copy has the time at which its turn began, if that is known, and else that of the fork.
+        earliest = self.time - _CLOCK_SLACK if self.time < self.forked_at else 0
+        for ancestor in ancestors:
             rows = self.conn.execute(
                 "SELECT id, time, opening, (SELECT body FROM entries WHERE turn = turns.id"
                 " AND layer = 2 ORDER BY id LIMIT 1) FROM turns"
-                " WHERE session = (SELECT id FROM sessions WHERE name = ?) AND id > ? AND time <= ?"
+                " WHERE session = (SELECT id FROM sessions WHERE name = ?) AND id > ?"
+                " AND time BETWEEN ? AND ?"
                 " AND id NOT IN (SELECT turn FROM turn_keys) ORDER BY id",
-                (ancestor, after, self.forked_at),
+                (ancestor, after, earliest, self.forked_at),
             )
             text = mask(prompt.text)
             for turn, time, opening, body in rows:

@@ -52,12 +52,16 @@ _PASSING = (".db-wal", ".db-shm", ".db-journal")
 
 
 class Backup(msgspec.Struct, frozen=True):
-    """A backup that is on disk. `damaged` names databases that could only be copied as bytes."""
+    """A backup that is on disk. `damaged` names databases that could only be copied as bytes.
+
+    `missing` are folders of strata that were not there, and so are not in it.
+    """
 
     path: str
     files: int
     size: int
     damaged: tuple[str, ...]
+    missing: tuple[str, ...] = ()
 
 
 class Restored(msgspec.Struct, frozen=True):
@@ -79,7 +83,15 @@ def backup(
     with writing(target, manifest or Manifest(ONE_MEMORY, folder.name)) as writer:
         damaged = add_memory(writer, folder)
     register(folder, [target])
-    return Backup(str(target.absolute()), len(writer.names), target.stat().st_size, tuple(damaged))
+    return describe_backup(writer, damaged, [folder])
+
+
+def describe_backup(writer: Writer, damaged: list[str], folders: Sequence[MemoryFolder]) -> Backup:
+    """Of the file that has been written from these folders."""
+    target, places = writer.target, filter(None, (folder.outside_strata for folder in folders))
+    missing = tuple(str(place) for place in places if not place.is_dir())
+    size = target.stat().st_size
+    return Backup(str(target.absolute()), len(writer.names), size, tuple(damaged), missing)
 
 
 def add_memory(writer: Writer, folder: MemoryFolder, prefix: str = "") -> list[str]:

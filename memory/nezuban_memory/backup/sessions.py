@@ -1,19 +1,30 @@
-"""What an archive says of where its sessions took place. A damaged archive says nothing."""
+"""What an archive says of its sessions and turns. A damaged archive says nothing."""
 
 import os
+from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from nezuban_memory.archive.schema import MIGRATIONS
+from nezuban_memory.archive.transcript_list import locate
 from nezuban_memory.database import explained, peek_database
 from nezuban_memory.errors import MemoryFaultError
 
 
 def transcripts_read(archive: Path) -> list[Path]:
-    """The files that it was filled from, imported ones too, that still exist."""
-    rows = _rows(archive, "SELECT path FROM sources")
-    return [Path(os.fsdecode(path)) for (path,) in rows if os.path.isfile(path)]  # noqa: PTH113 - never raises
+    """The files that it was filled from, imported ones too, where they are now."""
+    found = []
+    for (path,) in _rows(archive, "SELECT path FROM sources"):
+        with suppress(OSError):  # such as a folder of another user's
+            found.append(locate(Path(os.fsdecode(path))))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def spoken_turns(archive: Path, *, forgotten_too: bool = False) -> Counter[int]:
+    """The turns that have words, each by a hash that is the same in every archive."""
+    query = "SELECT opening FROM turns WHERE spoken OR (forgotten AND ?)"
+    return Counter(opening for (opening,) in _rows(archive, query, forgotten_too))
 
 
 def workplaces(archive: Path) -> list[tuple[str, str]]:
@@ -25,11 +36,11 @@ def workplaces(archive: Path) -> list[tuple[str, str]]:
     )
 
 
-def _rows(archive: Path, query: str) -> list[Any]:
+def _rows(archive: Path, query: str, *values: object) -> list[Any]:
     with (
         suppress(MemoryFaultError),
         explained(archive),
         closing(peek_database(archive, MIGRATIONS)) as conn,
     ):
-        return conn.execute(query).fetchall()
+        return conn.execute(query, values).fetchall()
     return []

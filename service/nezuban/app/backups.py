@@ -1,26 +1,25 @@
 """Backs up a resident's or a project's memory, and restores it."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec.structs import asdict
 
 from nezuban.app.access import choose_memory, require_person
 from nezuban.app.home_backup.needs import Missing, missing_for
 from nezuban.app.home_backup.paths import Move
 from nezuban.app.home_backup.restoring import RestoredHome, once_started, restore_home
-from nezuban.app.rereading import rereading
+from nezuban.app.rereading import RestoredMemory, restore_and_reread
 from nezuban.app.rollovers import Progress, follow, stop_all
 from nezuban.config.edit import add_resident
 from nezuban.config.load import check_name, load_config
 from nezuban.config.model import COMPANION, NO_AGENT
 from nezuban.control.client import DaemonClient
 from nezuban.control.lock import daemon_pid
-from nezuban.errors import EXPECTED, UsageError
+from nezuban.errors import EXPECTED, UsageError, explain
 from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban.tmux_host import live_residents
@@ -36,15 +35,16 @@ from nezuban_supervisor.screen.rules import known_agents
 _PROJECT_FOLDER = re.compile(r".+-[0-9a-f]{12}")
 
 
-class RestoredOne(Struct, frozen=True, kw_only=True):
-    """`added` are the settings of a resident that was new. `briefed` is None if no agent ran."""
+class RestoredOne(RestoredMemory, frozen=True, kw_only=True):
+    """`added` are the settings of a resident that was new.
 
-    files: int
-    previous: str | None
-    name: str
+    `briefed` is None if no agent ran. If it is False, `why_not_briefed` has the next step too.
+    """
+
     added: dict[str, str] | None = None
     missing: tuple[Missing, ...] = ()
     briefed: bool | None = None
+    why_not_briefed: str | None = None
 
 
 def back_up(home: Home, folder: MemoryFolder, target: Path | None) -> backup.Backup:
@@ -74,25 +74,36 @@ def restore(
     if not names and manifest.resident in known:
         names = (manifest.resident,)
     folder = choose_memory(home, names, new=True)
-    with rereading(folder):
-        done = backup.restore(_plainly_named(folder), file, datetime.now(UTC))
-    briefed = None
-    if folder.name in live_residents(home):
-        briefed = False
-        with suppress(*EXPECTED):  # the memory is restored all the same, and the person is told
-            briefed = _brief_again(home, folder.name, order, progress)
-    return RestoredOne(files=done.files, previous=done.previous, name=folder.name, briefed=briefed)
+    done = _put(folder, file)
+    if folder.name not in live_residents(home):
+        return RestoredOne(**asdict(done))
+    why = _brief_again(home, folder.name, order, progress)
+    return RestoredOne(**asdict(done), briefed=why is None, why_not_briefed=why)
 
 
-def _brief_again(home: Home, name: str, order: Order, progress: Progress | None) -> bool:
+def _put(folder: MemoryFolder, file: Path) -> RestoredMemory:
+    return restore_and_reread(
+        folder, lambda: backup.restore(_plainly_named(folder), file, datetime.now(UTC))
+    )
+
+
+def _brief_again(home: Home, name: str, order: Order, progress: Progress | None) -> str | None:
+    """Restart the agent. If it is not briefed then, returns why, with the next step."""
     if not daemon_pid(home):
-        return False
+        return f"The daemon is not running. Run `nezuban up`, and then `nezuban flush-now {name}`."
     daemon = DaemonClient(home)
-    if any(each.name == name and each.briefed for each in daemon.status().residents):
-        return follow(home, daemon.roll_over(name, order), progress).briefed
-    stop_all(home, [name], order, progress)  # it may wait at a first dialog, and cannot be asked
-    daemon.start(name)
-    return any(each.name == name and each.briefed for each in once_started(home))
+    retry = f"See `nezuban status`, and run `nezuban flush-now {name}` once it is idle."
+    try:
+        if any(each.name == name and each.briefed for each in daemon.status().residents):
+            record = follow(home, daemon.roll_over(name, order), progress)
+            return None if record.briefed else f"Its rollover did not get that far. {retry}"
+        stop_all(home, [name], order, progress)  # it may wait at a first dialog, and cannot save
+        daemon.start(name)
+        if any(each.name == name and each.briefed for each in once_started(home)):
+            return None
+    except EXPECTED as error:  # the memory is restored all the same
+        return f"Its restart failed: {explain(error)} {retry}"
+    return f"It was restarted, and is briefed once it has come up. See `nezuban attach {name}`."
 
 
 def _restore_first(home: Home, file: Path, manifest: Manifest, name: str | None) -> RestoredOne:
@@ -107,14 +118,11 @@ def _restore_first(home: Home, file: Path, manifest: Manifest, name: str | None)
     except ValueError as error:
         raise UsageError(f"cannot restore {file}: {error} Give the name with -r.") from error
     folder = memory_folder(home, load_config(home), name)
-    with rereading(folder):
-        done = backup.restore(folder, file, datetime.now(UTC))
+    done = _put(folder, file)
     settings = _settings_of(home, folder, manifest)
     add_resident(home, name, settings)
     missing = tuple(missing_for(home, load_config(home), [name]))
-    return RestoredOne(
-        files=done.files, previous=done.previous, name=name, added=settings, missing=missing
-    )
+    return RestoredOne(**asdict(done), added=settings, missing=missing)
 
 
 def _settings_of(home: Home, folder: MemoryFolder, manifest: Manifest) -> dict[str, str]:

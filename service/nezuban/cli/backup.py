@@ -1,6 +1,6 @@
 """Commands that copy a memory or a whole home, and put it back: `backup` and `restore`."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -9,6 +9,7 @@ from nezuban.app import backups
 from nezuban.app.home_backup.making import HomeBackup, back_up_home
 from nezuban.app.home_backup.needs import Missing
 from nezuban.app.home_backup.restoring import RestoredHome, RestoredResident
+from nezuban.app.rereading import RestoredMemory
 from nezuban.cli import records
 from nezuban.cli.common import (
     counted,
@@ -46,6 +47,8 @@ def backup(target: Path | None, *, folder: MemoryFolder | None, as_json: bool) -
     for name in made.damaged:
         fate = "is left out" if name == home.state.name else "was copied as it is"
         _warn(f"{name} is damaged, and {fate}. Keep older backups.")
+    for place in made.missing:
+        _warn(f"The strata in {place} are not in it: that folder is missing. Keep older backups.")
     if isinstance(made, HomeBackup):
         projects = [counted(made.projects, "project")] if made.projects else []
         say(f"Memory of: {', '.join([*made.residents, *projects]) or 'nobody'}.")
@@ -83,7 +86,7 @@ def restore(
 def _tell_one(home: Home, restored: backups.RestoredOne) -> None:
     name = restored.name
     say(f"Restored {counted(restored.files, 'file')} into {name}.")
-    _tell_previous([restored.previous])
+    _tell_previous([restored])
     if restored.added:
         settings = ", ".join(f'{key} = "{value}"' for key, value in restored.added.items())
         say(printable(f"Added {name} to config.toml, with {settings}."))
@@ -93,11 +96,8 @@ def _tell_one(home: Home, restored: backups.RestoredOne) -> None:
             say("Next: nezuban up")
     if restored.briefed:
         say(f"{name} was restarted, and is briefed with it.")
-    elif restored.briefed is not None:
-        _warn(
-            f"{name}'s agent is not briefed with it yet. See `nezuban status`. "
-            f"Once it is idle, `nezuban flush-now {name}` briefs it."
-        )
+    elif restored.why_not_briefed:
+        _warn(f"{name}'s agent does not know what was restored yet. {restored.why_not_briefed}")
 
 
 def _tell_home(home: Home, restored: RestoredHome) -> None:
@@ -110,8 +110,7 @@ def _tell_home(home: Home, restored: RestoredHome) -> None:
         say(f"{old} is now called {new}, as that folder's resident is in the backup.")
     if restored.kept:
         say(f"Kept as they were here, though the backup differs: {', '.join(restored.kept)}.")
-    memories = (*restored.residents, *restored.projects)
-    _tell_previous([restored.previous_config, *(each.previous for each in memories)])
+    _tell_previous([*restored.residents, *restored.projects], restored.previous_config)
     for name in restored.strata_moved:
         _warn(
             f"{name}'s `strata` folder is missing or lacks notes, so that setting was taken out. "
@@ -147,10 +146,16 @@ def _tell_resident(resident: RestoredResident) -> None:
         _warn(f"Its nights are paused. To end that: nezuban unpause {name}", indent=2)
 
 
-def _tell_previous(paths: Iterable[str | None]) -> None:
-    if kept := list(filter(None, paths)):
+def _tell_previous(memories: Sequence[RestoredMemory], config: str | None = None) -> None:
+    if kept := list(filter(None, [config, *(each.previous for each in memories)])):
         say("What was there before is kept in")
         click.echo("\n".join(kept))
+    for each in memories:
+        if each.left_out:
+            _warn(
+                f"{each.name}'s archive now lacks {counted(each.left_out, 'turn')} that it had, "
+                "for which no transcript could be read. To go back, restore its file above."
+            )
 
 
 def _tell_missing(home: Home, missing: tuple[Missing, ...]) -> None:

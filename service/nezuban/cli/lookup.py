@@ -87,6 +87,8 @@ def search(  # noqa: PLR0913 - one argument for each option
         )
 
     if folder is None:
+        if scope.session is not None:
+            raise click.UsageError("cannot use --all with --session. Name its resident with -r.")
         return _search_all(find, limit, as_json=as_json)
     if as_json:
         print_json({"hits": find(folder)})

@@ -126,6 +126,14 @@ def test_a_parent_that_was_archived_without_keys_is_not_doubled(folder, family):
     assert (read(folder, family[1]), read(folder, family[2])) == (2, 1)
 
 
+def test_words_repeated_in_a_fork_are_not_taken_for_a_turn_archived_without_keys(folder, tmp_path):
+    parent = Rollout(tmp_path / "in").turn(1, "hello")
+    rows = len(parent.path.read_bytes().splitlines())
+    read(folder, parent.turn(2, "go on"))
+    run_sql(folder, "DELETE FROM turn_keys")
+    assert read(folder, parent.fork(3, rows).turn(4, "go on").fork(5)) == 1
+
+
 @either_format
 def test_copies_are_not_unsaved_talk_of_the_fork(family):
     turns = transcript_turns([family[2].path], START.timestamp())

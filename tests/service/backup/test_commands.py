@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.service.archive.talk import remember
+from tests.service.archive.talk import remember, turn
 from tests.support.claude import claude_env
 from tests.support.site import until
 
@@ -28,6 +28,53 @@ def test_a_running_agent_is_briefed_with_what_was_restored(site, new, form):
     assert new.status()["briefed"]
     assert "celadon" in briefing(new)
     assert FRESH not in briefing(new)
+
+
+@pytest.mark.parametrize(
+    ("daemon_runs", "step"), [(True, "`nezuban status`"), (False, "`nezuban up`")]
+)
+def test_an_agent_that_was_not_briefed_again_is_named_with_the_next_step(site, daemon_runs, step):
+    site.configure()
+    site.start().talk("/ask make", command=True, then="blocked")
+    file = site.json("backup")["path"]
+    if not daemon_runs:
+        site.stop_daemon()
+
+    said = site.run("restore", file, "--timeout", "1s").stdout
+    restored = site.json("restore", file, "--timeout", "1s")
+
+    assert restored["briefed"] is False
+    assert f"does not know what was restored yet. {restored['why_not_briefed']}" in said
+    assert step in said
+    assert "`nezuban flush-now main`" in said
+
+
+@pytest.mark.agent
+def test_a_restore_waits_until_codex_has_loaded(site, house):
+    house("codex")
+    site.start().talk("the heron vase")
+
+    said = site.run("restore", site.json("backup", "--all")["path"]).stdout
+
+    assert "main was started, and is briefed with it" in said
+
+
+def test_turns_that_a_restore_leaves_out_are_counted(site):
+    remember(site)
+    file = site.json("backup")["path"]
+    later = site.root / "later.jsonl"
+    later.write_text(turn("wednesday", "unload the kiln"))
+    site.run("import", later)
+    later.unlink()
+
+    assert "main's archive now lacks 1 turn" in site.run("restore", file).stdout
+
+
+@pytest.mark.parametrize("form", [["--all"], []])
+def test_a_backup_names_a_folder_of_strata_that_is_missing(site, form):
+    site.configure(agent="none", strata=str(site.root / "unmounted"))
+
+    assert f"{site.root}/unmounted are not in it" in site.run("backup", *form).stdout
 
 
 def test_an_agent_that_cannot_save_stops_the_restore_and_no_other_agent(site, new):
@@ -75,6 +122,7 @@ def test_the_person_searches_every_resident(site):
     assert done.stdout.split()[0] in {"main", "other"}
     assert "broken was not searched" in done.stderr
     assert "--all with -r" in site.run("search", "--all", "-r", "main", "x", status=2).stderr
+    assert "with -r" in site.run("search", "--all", "--session", "monday", "x", status=2).stderr
 
 
 @pytest.mark.agent

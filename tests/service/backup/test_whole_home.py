@@ -19,7 +19,7 @@ from nezuban.app.home_backup.paths import Move
 from nezuban.app.home_backup.settings import secret_keys
 from nezuban.config.load import load_config
 from nezuban.console_db import open_console
-from nezuban.errors import UsageError
+from nezuban.errors import NezubanError, UsageError
 from nezuban.handoff.projects import find_project, project_memory
 from nezuban.home import Home
 from nezuban.memory import memory_folder
@@ -29,13 +29,16 @@ from nezuban.state.queue import Message, MessageQueue
 from nezuban.state.routines import Progress, Routine, RoutineBook, RoutineRun
 from nezuban.state.store import Store
 from nezuban_memory import backup
+from nezuban_memory.archive.importing import import_transcripts
 from nezuban_memory.archive.transcript_list import read_list, write_list
 from nezuban_memory.backup.tarball import Manifest
 from nezuban_memory.briefing.work import WorkState, read_work, write_work
 from nezuban_memory.carry.reading import read_carried
+from nezuban_memory.forgetting.forget import forget
 from nezuban_memory.saving.notes import store_note
 from nezuban_supervisor.rollover.state import Order, Phase, Policy, Rollover, Step, Trigger
 from nezuban_supervisor.schedule import parse_schedule
+from tests.memory.rollouts import Rollout
 from tests.memory.talk import KEY, NOW, Talk, said, stratum
 
 CONFIG = """\
@@ -276,6 +279,45 @@ def test_a_config_merges_however_it_is_written(mac, linux, theirs):
     config = load_config(linux.home)
     main, other = config.residents["main"], config.residents["b"]
     assert (config.language, main.quiet, main.env, other.env) == ("ja", 60, {"A": "b"}, {"C": "d"})
+
+
+def test_turns_here_are_read_from_a_compressed_transcript_or_else_counted(mac, linux):
+    linux.configure(CONFIG)
+    rollout = Rollout(linux.user / "codex").turn(1, "compressed since")
+    gone = Talk(linux.user, "s2").turn("deleted since")
+    import_transcripts(linux.memory(), [rollout.path, gone.path], NOW)
+    rollout.compress()
+    gone.path.unlink()
+
+    (main,) = linux.restore(mac.leave()).residents
+
+    assert set(said(linux.memory(), "person")) == {"the kiln is hot", "compressed since"}
+    assert main.left_out == 1
+
+
+def test_a_forgotten_turn_that_was_imported_here_stays_forgotten(mac, linux):
+    linux.configure(CONFIG)
+    secret = Talk(linux.user, "s2").turn("a secret")
+    secret.into(mac.memory())
+    secret.into(linux.memory())
+    forget(mac.memory(), turns=["t2"])
+
+    (main,) = linux.restore(mac.leave()).residents
+
+    assert (said(linux.memory(), "person"), main.left_out) == (["the kiln is hot"], 0)
+
+
+def test_a_restore_that_fails_halfway_says_so_and_can_be_run_again(mac, linux):
+    file = mac.leave()
+    linux.home.residents.mkdir(parents=True)
+    linux.home.memory_of("main").touch()
+
+    with pytest.raises(NezubanError, match=r"incomplete, and nezuban is down.*`nezuban up`"):
+        linux.restore(file)
+
+    linux.home.memory_of("main").unlink()
+    linux.restore(file)
+    assert "the kiln is hot" in said(linux.memory())
 
 
 def test_a_broken_config_is_replaced_and_kept(mac, linux):

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec.structs import asdict
 
 from nezuban.app.access import require_person
 from nezuban.app.home_backup.settings import secret_keys
@@ -16,7 +16,7 @@ from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban.state.portable import read_states
 from nezuban.state.store import Store
-from nezuban_memory.backup import add_memory, register
+from nezuban_memory.backup import Backup, add_memory, describe_backup, register
 from nezuban_memory.backup.tarball import WHOLE_HOME, Manifest, new_target, writing
 from nezuban_memory.database import CorruptDatabaseError
 from nezuban_memory.files import read_text
@@ -25,13 +25,9 @@ from nezuban_memory.folder import MemoryFolder
 STATE = "state.json"
 
 
-class HomeBackup(Struct, frozen=True, kw_only=True):
+class HomeBackup(Backup, frozen=True, kw_only=True):
     """`residents` has removed ones too. `keys` names the settings that hold a secret."""
 
-    path: str
-    files: int
-    size: int
-    damaged: tuple[str, ...]
     residents: tuple[str, ...]
     projects: int
     keys: tuple[str, ...]
@@ -64,10 +60,7 @@ def back_up_home(home: Home, target: Path | None) -> HomeBackup:
     for folder in (*memories, *projects):
         register(folder, [target])
     return HomeBackup(
-        path=str(target.absolute()),
-        files=len(writer.names),
-        size=target.stat().st_size,
-        damaged=tuple(damaged),
+        **asdict(describe_backup(writer, damaged, memories)),
         residents=tuple(names),
         projects=len(projects),
         keys=tuple(secret_keys(read_text(home.config))) if home.config.exists() else (),

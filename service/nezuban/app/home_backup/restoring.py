@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from nezuban.app import residents
 from nezuban.app.home_backup.making import folders_in
 from nezuban.app.home_backup.needs import Missing, missing_in
 from nezuban.app.home_backup.paths import Move
 from nezuban.app.home_backup.planning import Plan, plan_restore
-from nezuban.app.rereading import rereading
+from nezuban.app.rereading import RestoredMemory, restore_and_reread
 from nezuban.app.rollovers import Progress
 from nezuban.app.service import start_daemon
 from nezuban.config.model import Config
@@ -24,7 +24,7 @@ from nezuban.config.zones import find_zone
 from nezuban.control.client import DaemonClient
 from nezuban.control.lock import daemon_pid
 from nezuban.control.status import ResidentStatus
-from nezuban.errors import NezubanError
+from nezuban.errors import EXPECTED, NezubanError, explain
 from nezuban.handoff.project_keys import memory_root
 from nezuban.handoff.projects import project_memory
 from nezuban.home import Home
@@ -38,7 +38,7 @@ from nezuban.tmux_host import live_residents
 from nezuban.units.managers import installed_manager
 from nezuban_common.paths import real_path
 from nezuban_memory.archive.transcript_list import locate, read_list, write_list
-from nezuban_memory.backup import put_memory, unpacked
+from nezuban_memory.backup import Restored, put_memory, unpacked
 from nezuban_memory.backup.sessions import workplaces
 from nezuban_memory.backup.tarball import Manifest
 from nezuban_memory.briefing.work import read_work, write_work
@@ -48,15 +48,9 @@ from nezuban_memory.folder import MemoryFolder
 from nezuban_supervisor.polling import poll
 from nezuban_supervisor.rollover.state import Order
 
+_STARTING = ("starting", "idle", "busy")  # the states of an agent that will soon be briefed
 _START_TIMEOUT = 30.0
-
-
-class RestoredMemory(Struct, frozen=True):
-    """`previous` is a backup of what the folder held before, or None if it was empty."""
-
-    name: str
-    files: int
-    previous: str | None
+_LOADING_TIMEOUT = 10.0  # while Codex loads, it reads as blocked
 
 
 class RestoredResident(RestoredMemory, frozen=True, kw_only=True):
@@ -95,7 +89,13 @@ def restore_home(
         as_service = was_up and installed_manager(home) is not None
         if was_up:
             _bring_down(home, order, progress)
-        restored = _Restorer(copy, source, move, plan).run()
+        try:
+            restored = _Restorer(copy, source, move, plan).run()
+        except EXPECTED as error:
+            raise NezubanError(
+                f"the restore is incomplete, and nezuban is down: {explain(error)} "
+                "Then restore the same file again, and run `nezuban up`."
+            ) from error
     if not was_up:
         return restored
     start_daemon(home, use_service=as_service)
@@ -120,10 +120,11 @@ def once_started(home: Home) -> tuple[ResidentStatus, ...]:
     def look() -> tuple[ResidentStatus, ...]:
         return tuple(r for r in DaemonClient(home).status().residents if r.dir)
 
-    def is_starting(resident: ResidentStatus) -> bool:
-        return not resident.briefed and resident.state in {"starting", "idle", "busy"}
+    def none_is(*states: str) -> bool:
+        return all(each.briefed or each.state not in states for each in look())
 
-    poll(lambda: not any(map(is_starting, look())), _START_TIMEOUT, every=0.2)
+    poll(lambda: none_is(*_STARTING), _START_TIMEOUT, every=0.2)
+    poll(lambda: none_is(*_STARTING, "blocked"), _LOADING_TIMEOUT, every=0.2)
     return look()
 
 
@@ -176,7 +177,7 @@ class _Restorer:
 
     def _put_resident(self, store: Store, name: str) -> RestoredResident:
         config, copy = self.plan.config, self.copy.memory_of(name)
-        memory = RestoredMemory(name, 0, None)
+        memory = RestoredMemory(name)
         if copy in folders_in(self.copy.residents):
             folder = memory_folder(self.move.home, config, name)
             chosen_here = {each.strata for each in self.plan.here.residents.values()}
@@ -186,9 +187,7 @@ class _Restorer:
         state = self._with_new_paths(self.plan.states.get(name, PortableState()))
         merged = merge_state(store, name, state, partial(_from_now, config, name, time.time()))
         return RestoredResident(
-            name,
-            memory.files,
-            memory.previous,
+            **asdict(memory),
             rollovers=merged.rollovers,
             routines=merged.routines,
             set_aside=merged.messages,
@@ -212,11 +211,14 @@ class _Restorer:
         theirs = dataclasses.replace(folder, root=copy)
         if work := read_work(theirs):  # those lived in the old machine's processes
             write_work(theirs, replace(work, running=(), tasks=()))
-        with rereading(folder):
+
+        def put() -> Restored:
             done = put_memory(folder, copy, self.source, self._now())
             with suppress(MemoryFaultError):  # `doctor` names a damaged list
                 self._put_transcript_list(folder, theirs)
-        return RestoredMemory(folder.name, done.files, done.previous)
+            return done
+
+        return restore_and_reread(folder, put)
 
     def _put_transcript_list(self, folder: MemoryFolder, theirs: MemoryFolder) -> None:
         """A transcript that stayed on the old machine would be reported as lost."""
