@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nezuban_supervisor.processes.identity import ProcessId
 from nezuban_supervisor.tmux.config_reader import Command, read_commands, split_flags
 from nezuban_supervisor.tmux.server import TmuxServer
 
@@ -105,7 +104,7 @@ def read_habits(environment: Mapping[str, str]) -> Habits:
 
 def _has_nested_client(server: TmuxServer) -> bool:
     pid = server.run("show", "-gqv", "@nested_client").strip()
-    return pid.isdecimal() and ProcessId.of(int(pid)) is not None
+    return pid in server.run("list-clients", "-F", "#{client_pid}").split()
 
 
 def _setting(command: Command, defaults: Mapping[str, str]) -> dict[str, str]:
