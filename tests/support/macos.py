@@ -18,7 +18,7 @@ from nezuban_common import macos, paths
 from nezuban_supervisor.processes import identity, power
 
 APPLES_OWN = {"sh", "dash", "bash", "sleep", "nohup"}
-_BOOTED = 1_790_000_000.123456 if sys.platform == "linux" else 0
+_BOOTED = 1_790_000_000.123456
 
 _PMSET = """#!/bin/sh
 here=$(dirname "$0")
@@ -99,7 +99,7 @@ class Mac:
         real_start, real_environ = kind.create_time, kind.environ
 
         def create_time(process, monotonic=False):
-            recorded = _BOOTED + real_start(process, monotonic=True)
+            recorded = _BOOTED + round(real_start(process) - psutil.boot_time(), 2)
             recorded += self.clock_at_start.get(process.pid, 0)
             return recorded if monotonic else recorded + abs(self.boot_shift())
 
