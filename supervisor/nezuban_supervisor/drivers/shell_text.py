@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from string import Template
 from typing import NamedTuple
 
-_EXPANSION = r"\$\((?:[^()]|\([^()]*\))*+\)|\$\{[^}]*\}|`[^`]*`"
-_WORD = rf"""(?:'[^']*'|"(?:\\.|{_EXPANSION}|[^"\\])*+"|\\.|{_EXPANSION}|[^\s;&|<>()'"\\])++"""
+_EXPANSION = r"\$\((?>(?:[^()]|\([^()]*\))*)\)|\$\{[^}]*\}|`[^`]*`"
+_QUOTED = rf"""'[^']*'|"(?>(?:\\.|{_EXPANSION}|[^"\\])*)\""""
+_WORD = rf"""(?>(?:{_QUOTED}|\\.|{_EXPANSION}|[^\s;&|<>()'"\\])+)"""
 _TOKEN = re.compile(
     rf"\\\n|\#[^\n]*|(?P<redirection>[\d&]?[<>]+&?) *{_WORD}"
     rf"|(?P<operator>&&|\|\||[;&|()\n])|(?P<word>{_WORD})",
