@@ -104,7 +104,7 @@ def read_habits(environment: Mapping[str, str]) -> Habits:
 
 def _has_nested_client(server: TmuxServer) -> bool:
     pid = server.run("show", "-gqv", "@nested_client").strip()
-    return pid in server.run("list-clients", "-F", "#{client_pid}").split()
+    return bool(pid) and pid in server.run("list-clients", "-F", "#{client_pid}").split()
 
 
 def _setting(command: Command, defaults: Mapping[str, str]) -> dict[str, str]:
