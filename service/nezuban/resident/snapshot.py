@@ -66,7 +66,7 @@ class RunSnapshot(Struct, frozen=True, kw_only=True):
         return cls(
             started_at=run.started_at,
             pane=run.pane,
-            process=run.inner or run.process,
+            process=run.process,
             pruned=run.pruned,
             briefed=run.is_known_briefed,
             death_counted=run.mourned,

@@ -3,7 +3,6 @@
 import json
 import shlex
 
-import psutil
 import pytest
 
 from nezuban.config.load import load_config
@@ -43,7 +42,6 @@ def test_a_night_works_under_a_login_shell_that_outlives_the_agent(site, house):
     assert NOTE in given(ask(site, stub, "good morning"))
     assert "let us make a plan" in site.run("search", "plan").stdout
     assert (faults(site), site.notices(), outside.exists()) == ([], [], False)
-    assert psutil.Process(site.status()["pid"]).name() not in {"bash", "sleep"}
     site.talk("/exit", command=True, then=None)
     assert site.ended("crash")["restarted"]
 
