@@ -75,7 +75,7 @@ def test_an_agent_that_dies_in_its_flush_is_rescued(site):
 
 
 def test_a_death_that_leaves_a_blank_pane_keeps_the_words_of_the_one_before(site):
-    once = "[ -e said ] || { touch said; echo no such model; sleep 1; }; exit 1"
+    once = "[ -e said ] || { : >said; echo no such model; sleep 1; }; exit 1"
     site.configure(command=["sh", "-c", once])
 
     site.start(wait_for=None)

@@ -17,8 +17,9 @@ PACKAGE_RUNNERS = frozenset({"npx", "npm", "pnpx", "pnpm", "bunx", "yarn"})
 # Each runs the rest of its command line.
 _LAUNCHERS = PACKAGE_RUNNERS | {"env", "direnv", "mise", "asdf", "volta", "caffeinate", "nice"}
 _LEADING = frozenset({"exec", "command", "time", "if", "then", "else", "do", "and", "or", "{"})
-# What people put after the agent.
+# What people put before or after the agent.
 _NO_AGENT = SHELLS | {
+    *(".", "source", "cd", "export", "unset", "eval", "set", "ulimit", "umask", "[", "test"),
     *("$SHELL", "echo", "printf", "clear", "sleep", "read", "wait", "exit", "true", "false", ":"),
     *("fi", "done", "end", "}"),
 }
@@ -154,20 +155,28 @@ def _named_words(
 def _agents_words(
     commands: Sequence[SimpleCommand], program: str, environment: Mapping[str, str]
 ) -> tuple[int, tuple[Word, ...]] | None:
-    """The last command that names the agent, or else the last that may be a script or an alias."""
-    named = [(at, _named_words(c, program, environment)) for at, c in enumerate(commands)]
+    """The last command that names the agent, or else a lone command or a closing script."""
+    for at, command in reversed(list(enumerate(commands))):
+        if words := _named_words(command, program, environment):
+            return at, words
     others = [
         (at, words)
         for at, words in enumerate(map(_run_by, commands))
-        if words and not _is_no_agent(words)
+        if words and (_runs_script(words) or not _is_no_agent(words[0].text.strip('"')))
     ]
-    return next((pair for pair in reversed([*others, *named]) if pair[1]), None)
+    # Any other guess could give our flags, and the paths in them, to a command such as rm.
+    return others[-1] if len(others) == 1 or (others and _runs_script(others[-1][1])) else None
 
 
-def _is_no_agent(words: Sequence[Word]) -> bool:
-    name = _name(words[0].text.strip('"'))
-    runs_script = name in SHELLS and len(words) > 1 and not words[1].text.startswith("-")
-    return name in _NO_AGENT and not runs_script
+def _is_no_agent(word: str) -> bool:
+    return word in _NO_AGENT or _name(word) in _NO_AGENT
+
+
+def _runs_script(words: Sequence[Word]) -> bool:
+    first = words[0].text.strip('"')
+    if _name(first) in SHELLS:
+        return len(words) > 1 and not words[1].text.startswith("-")
+    return first.startswith(("./", "~/", "$HOME/")) or first.endswith(".sh")
 
 
 def _fault(

@@ -40,6 +40,8 @@ def env(tmp_path):
         (["sh", "-c", 'exec "$@"', "sh", "claude", "-v"], ["-v"]),
         (["sh", "-c", 'exec "$0" "$@"', "claude"], []),
         (["sh", "-c", "cd ~ && ./start || true; sleep 0"], []),
+        (["sh", "-c", "mkdir -p ~/logs && ~/start -v"], ["-v"]),
+        (["bash", "-c", '. ~/profile; eval "$(true)"; start -v'], ["-v"]),
         (["sh", "-c", "claude -a 'It costs $5'"], ["-a", "It costs $5"]),
         (["sh", "-c", "K=$(echo k | awk '{print $1}'); claude -a $K"], ["-a", "k"]),
         (["sh", "-c", "nohup -- claude; ls -d ."], []),
@@ -105,3 +107,9 @@ def test_a_variable_that_the_command_sets_is_known(command):
 )
 def test_a_string_that_cannot_take_our_flags_is_named(text, fault):
     assert fault in unwrap(["bash", "-lc", text], "claude", {})[0].fault
+
+
+@pytest.mark.parametrize("text", ["my-alias; rm -rf lock", "./start.sh; /bin/rm -rf lock"])
+def test_our_flags_never_go_to_a_command_that_cleans_up(text):
+    wrapper, own = unwrap(["bash", "-ic", text], "claude", {})
+    assert wrapper.wrap([*own, *OURS])[2] == text
