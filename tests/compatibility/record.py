@@ -112,11 +112,8 @@ def stored(member):
     """Sockets, generated scripts and logs are made anew by any release."""
     kept = "run" not in member.name.split("/") or member.isdir()
     kept = kept or member.name.endswith(("run.json", ".jsonl"))
-    return (
-        member.replace(uid=0, gid=0, uname="", gname="", deep=False)
-        if kept and "logs" not in member.name
-        else None
-    )
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member if kept and "logs" not in member.name else None
 
 
 if __name__ == "__main__":
