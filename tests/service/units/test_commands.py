@@ -109,7 +109,8 @@ def test_the_daemon_says_ready_and_a_stuck_keeper_starves_the_watchdog(site, sys
     assert not agent.environ().keys() & {"NOTIFY_SOCKET", "WATCHDOG_USEC"}
 
     mkfifo(site.home.memory_of("main") / "prompts.toml")  # reading it never ends
-    site.call("roll_over", name="main", order={})
+    # This may get no answer: after a start, the loop also reads that file to prepare its hints.
+    site.spawn([*own_command(), "flush-now"])
 
     def starved():
         try:
