@@ -69,13 +69,15 @@ class Pane:
         wanted = "".join(text.split())
         return self.wait(State.DRAFT, lambda reading: "".join(reading.box.text.split()) == wanted)
 
-    def submit(self, text):
-        """Gemini CLI and Codex take an Enter that closely follows a paste for a newline."""
-        reading = self.draft(text)
-        while reading.box and reading.box.text.strip():
+    def submit(self, text, seconds=90):
+        """An agent may drop an Enter that closely follows a paste, or take it for a newline."""
+        box = self.draft(text).box
+        deadline = time.monotonic() + seconds
+        while box and box.text.strip():
+            assert time.monotonic() < deadline, self.screen().text
             self.keys("Enter")
-            before = reading.box
-            reading = self.wait(None, lambda now, before=before: now.box != before)
+            poll(lambda box=box: self.wait(None).box != box, 10)
+            box = self.wait(None).box
 
 
 @contextmanager
