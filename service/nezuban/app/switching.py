@@ -13,6 +13,7 @@ from nezuban.config.edit import set_keys
 from nezuban.config.load import load_config
 from nezuban.config.model import ResidentConfig
 from nezuban.control.client import DaemonClient
+from nezuban.control.environment import daemon_environment
 from nezuban.control.lock import daemon_pid
 from nezuban.errors import NezubanError, UsageError
 from nezuban.home import Home
@@ -21,7 +22,6 @@ from nezuban.tmux_host import live_residents
 from nezuban_common.agents.known import describe_agent
 from nezuban_memory.folder import MemoryFolder
 from nezuban_memory.stats import get_session
-from nezuban_supervisor.processes.facts import environment_of
 from nezuban_supervisor.rollover.state import Order
 
 _OF_ONE_AGENT = ("command", "rules", "screen", "context_window")
@@ -120,8 +120,8 @@ def check_reopenable(home: Home, folder: MemoryFolder, session: str) -> None:
 
 def _daemons_path(home: Home) -> dict[str, str]:
     """An agent that was installed after the daemon began may be on this shell's PATH alone."""
-    environment = environment_of(pid) if (pid := daemon_pid(home)) else None
-    return {"PATH": environment["PATH"]} if environment and "PATH" in environment else {}
+    environment = daemon_environment(home)
+    return {"PATH": environment["PATH"]} if "PATH" in environment else {}
 
 
 def _stop(home: Home, name: str, order: Order, progress: Progress | None) -> bool:

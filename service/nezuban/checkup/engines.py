@@ -7,14 +7,13 @@ from typing import get_args
 
 from nezuban.checkup.findings import Level, Remark
 from nezuban.config.model import Config, Purpose
-from nezuban.control.lock import daemon_pid
+from nezuban.control.environment import daemon_environment
 from nezuban.home import Home
 from nezuban.memory import memory_folder
 from nezuban_memory.distillation.chunks import pending_chunks
 from nezuban_memory.distillation.progress import read_progress
 from nezuban_memory.engines.keys import read_key
 from nezuban_memory.engines.protocol import AttemptError
-from nezuban_supervisor.processes.facts import environment_of
 
 
 def check_engines(home: Home, config: Config) -> Iterator[Remark]:
@@ -40,7 +39,7 @@ def check_engines(home: Home, config: Config) -> Iterator[Remark]:
 
 def _environment(home: Home) -> tuple[str, Mapping[str, str]]:
     """The nights and the console run with the daemon's variables."""
-    if (pid := daemon_pid(home)) and (environment := environment_of(pid)):
+    if environment := daemon_environment(home):
         return "the daemon", environment
     return "this shell", os.environ
 

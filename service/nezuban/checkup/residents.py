@@ -4,17 +4,14 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-
-import psutil
 
 from nezuban.checkup.findings import Level, Remark
 from nezuban.checkup.wiring import check_wiring
 from nezuban.config.load import load_config
 from nezuban.config.model import Config
-from nezuban.control.lock import daemon_pid
+from nezuban.control.environment import daemon_environment
 from nezuban.handoff.health import hook_faults
 from nezuban.home import Home
 from nezuban.memory import memory_folder
@@ -65,9 +62,8 @@ def check_resident(home: Home, config: Config, name: str) -> Iterator[Remark]:
 
 def _daemons_path(home: Home) -> str:
     """The daemon's PATH counts, and may be older than this shell's."""
-    if pid := daemon_pid(home):
-        with suppress(psutil.Error):
-            return psutil.Process(pid).environ().get("PATH", os.defpath)
+    if environment := daemon_environment(home):
+        return environment.get("PATH", os.defpath)
     plan = recorded_plan(home) if has_unit_files(home) else None
     return (plan.environment if plan else shared_environment())["PATH"]
 

@@ -13,6 +13,7 @@ from nezuban.checkup.examination import examine
 from nezuban.checkup.macos import check_sleep, protected_area
 from nezuban.config.channels import Ntfy
 from nezuban.config.load import load_config
+from nezuban.control import environment
 from nezuban.errors import NezubanError
 from nezuban_common.macos import is_on_lan
 from tests.support.macos import Mac, system_error
@@ -110,7 +111,7 @@ def test_a_daemon_whose_environment_cannot_be_read_is_no_fault(site, monkeypatch
     site.config["engines"] = {"box": engine}
     site.configure()
     monkeypatch.setenv("NEZUBAN_K", "dummy")
-    monkeypatch.setattr(engines, "daemon_pid", lambda _: os.getpid())
+    monkeypatch.setattr(environment, "daemon_pid", lambda _: os.getpid())
 
     with monkeypatch.context() as patch:
         Mac(patch).faults[None, "environ"] = system_error()
